@@ -1,0 +1,1 @@
+"""Everything that touches the disk: pictures, masks, model files and the cache. Nothing here imports torch."""
