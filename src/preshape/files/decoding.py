@@ -3,6 +3,7 @@
 import os
 import struct
 import warnings
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from PIL import BmpImagePlugin, GifImagePlugin, Image, ImageOps, PngImagePlugin,
 from preshape.errors import InputError
 from preshape.files.picture import MAX_PIXELS, Picture
 
-_PILLOW_ERRORS = (OSError, SyntaxError, ValueError, EOFError, struct.error)
+_DECODER_ERRORS = (OSError, SyntaxError, ValueError, EOFError, struct.error, zlib.error)
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypheim", b"ftypheis")
 # What decoders report for a file that states no resolution.
 _PLACEHOLDER_DPI = ((72.0, 72.0), (25.4, 25.4), (1.0, 1.0))
@@ -36,7 +37,7 @@ def decode_file(path: Path, keep_indices: bool) -> Picture:
         return _decode_with_vips(path, keep_indices)
     except InputError:
         raise
-    except (pyvips.Error, *_PILLOW_ERRORS) as error:
+    except (pyvips.Error, *_DECODER_ERRORS) as error:
         raise InputError(f"{path}: {_cause(error, start)}") from None
 
 
@@ -46,10 +47,11 @@ def decode_pil(image: Image.Image, label: str, keep_indices: bool) -> Picture:
     try:
         turned = image.getexif().get(0x0112, 1) in (5, 6, 7, 8)
         upright = ImageOps.exif_transpose(image)
-    except _PILLOW_ERRORS as error:
+    except _DECODER_ERRORS as error:
         raise InputError(f"{label}: {_cause(error, b'')}") from None
     profile = image.info.get("icc_profile") or None
-    dpi = _stated_dpi(*image.info.get("dpi", (0, 0)), turned=turned)
+    across, down = image.info.get("dpi", (0, 0))
+    dpi = _stated_dpi(across, down, turned)
     if upright.mode == "P" and keep_indices:
         return Picture(np.array(upright), False, profile, dpi, bytes(upright.getpalette() or b"") or None)
     if upright.mode == "CMYK":
@@ -71,13 +73,18 @@ def check_size(size: tuple[int, int], label: str) -> None:
 
 
 def _decode_with_vips(path: Path, keep_indices: bool) -> Picture:
+    pyvips.vips_lib.vips_error_clear()  # Or what an earlier file left there becomes this file's cause.
     # A source, because libvips takes `[...]` in a plain file name for options.
     source = pyvips.Source.new_from_file(os.fsencode(path))
-    image = pyvips.Image.new_from_source(source, "", access="sequential", fail_on="error")
+    try:
+        image = pyvips.Image.new_from_source(source, "", access="sequential", fail_on="error")
+    except pyvips.Error as error:
+        if "tiff2vips: samples out of range" in str(error):
+            return _decode_64_bit_tiff(path)
+        raise
     check_size((image.width, image.height), str(path))
-    if (pages := _field(image, "n-pages") or 1) > 1:
-        warnings.warn(f"{path} has {pages} pages or frames; the first is used", stacklevel=2)
     loader = image.get("vips-loader")
+    _warn_of_pages(path, _png_frames(path) if loader.startswith("png") else _field(image, "n-pages") or 1)
     tags = _tiff_tags(path) if loader.startswith("tiff") else {}
     if keep_indices and (indexed := _open_indexed(path, image, tags)):
         with indexed:
@@ -100,8 +107,33 @@ def _decode_with_vips(path: Path, keep_indices: bool) -> Picture:
     return Picture(pixels, alpha, profile, dpi)
 
 
+def _decode_64_bit_tiff(path: Path) -> Picture:
+    """libvips refuses 64-bit values, and NumPy users save them by default."""
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        page = file.pages.first
+        check_size((page.imagewidth, page.imagelength), str(path))
+        _warn_of_pages(path, len(file.pages))
+        pixels = page.asarray()
+        dpi = _stated_dpi(*page.get_resolution(tifffile.RESUNIT.INCH), False) if page.resolutionunit > 1 else None
+    return Picture(np.moveaxis(pixels, 0, -1) if page.axes == "SYX" else pixels, any(page.extrasamples[-1:]), dpi=dpi)
+
+
+def _warn_of_pages(path: Path, pages: int) -> None:
+    if pages > 1:
+        warnings.warn(f"{path} has {pages} pages or frames; the first is used", stacklevel=2)
+
+
 def _field(image: pyvips.Image, name: str) -> Any:
     return image.get(name) if image.get_typeof(name) else None
+
+
+def _png_frames(path: Path) -> int:
+    """libvips does not know animated PNG, whose frame count opens an `acTL` chunk before the pixels."""
+    with path.open("rb") as file:
+        chunks = file.read(1 << 16).partition(b"IDAT")[0]
+    return int.from_bytes(chunks.partition(b"\0\0\0\x08acTL")[2][:4], "big")
 
 
 def _tiff_tags(path: Path) -> dict[int, Any]:
@@ -138,9 +170,9 @@ def _cmyk_to_srgb(pixels: np.ndarray, profile: bytes | None) -> np.ndarray:
 
 
 def _stated_dpi(across: float, down: float, turned: bool) -> tuple[float, float] | None:
-    # PNG stores whole pixels per metre, so 300 comes back as 299.9994 and 72 as 72.009.
+    # PNG stores whole pixels per metre, so 300 comes back as 299.9994 and 72 as 71.98.
     across, down = (
-        float(round(value) if value >= 1 and abs(value - round(value)) < 0.013 else value)
+        float(round(value) if value >= 1 and abs(value - round(value)) < 0.02 else value)
         for value in (np.nan_to_num(float(across)), np.nan_to_num(float(down)))
     )
     if min(across, down) <= 0 or (across, down) in _PLACEHOLDER_DPI:

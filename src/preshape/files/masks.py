@@ -34,7 +34,7 @@ def _selection(mask: Picture) -> np.ndarray:
             return opacity > opacity.max() / 2
     shown = mask.pixels[..., : mask.colour_bands]
     if shown.dtype.kind == "u" and shown.max() <= _LARGEST_CLASS:
-        return shown.any(axis=2)
+        return shown.max(axis=2) > 0
     lightness = shown.sum(axis=2, dtype=np.float32)
     darkest, lightest = float(lightness.min()), float(lightness.max())
     # Halfway between the two tones is out of reach of a JPEG's ringing.

@@ -2,12 +2,13 @@
 
 import io
 import os
+import struct
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyvips
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from preshape.errors import InputError, OutputError
 from preshape.files.atomic import write_atomically
@@ -20,7 +21,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     # On a 12-megapixel photo, level 1 is half as large again, and higher levels only take longer.
     "png": {"compression": 2, "filter": "sub"},
     "tiff": {"compression": "deflate", "level": 1, "resunit": "inch"},
-    "jpeg": {"Q": 95},
     "webp": {"Q": 95, "effort": 2},
     "avif": {"Q": 85, "effort": 1},
 }
@@ -38,11 +38,15 @@ def encode_picture(picture: Picture, suffix: str) -> bytes:
     format = _checked_format(picture, suffix)
     if picture.palette:
         return _encode_indexed(picture, picture.palette, format)
+    if format == "jpeg":
+        return _encode_jpeg(picture.eight_bit())
     image = _to_vips(picture.eight_bit() if format in _LOSSY_SIDE_LIMITS else picture)
     try:
-        return image.write_to_buffer(FORMATS[format], keep="icc", **_OPTIONS[format])
+        data = image.write_to_buffer(FORMATS[format], keep="icc", **_OPTIONS[format])
     except pyvips.Error as error:
         raise OutputError(f"{picture.name} cannot be written as {format}: {' '.join(str(error).split())}") from None
+    has_data_bands = picture.pixels.shape[2] > picture.colour_bands and not picture.alpha
+    return _without_alpha_tag(data) if has_data_bands else data
 
 
 def write_picture(picture: Picture, path: str | os.PathLike[str]) -> None:
@@ -92,6 +96,28 @@ def _to_vips(picture: Picture) -> pyvips.Image:
     if picture.profile:
         image.set_type(pyvips.GValue.blob_type, "icc-profile-data", picture.profile)
     return image
+
+
+def _without_alpha_tag(tiff: bytes) -> bytes:
+    """libvips tags the first extra band as opacity, which would make viewers fade a picture by its infrared."""
+    order = "<" if tiff.startswith(b"II") else ">"
+    (directory,) = struct.unpack_from(f"{order}I", tiff, 4)
+    (entries,) = struct.unpack_from(f"{order}H", tiff, directory)
+    for entry in range(directory + 2, directory + 2 + 12 * entries, 12):
+        tag, _, count, offset = struct.unpack_from(f"{order}HHII", tiff, entry)
+        if tag == TiffImagePlugin.EXTRASAMPLES:
+            start = offset if count > 2 else entry + 8  # Up to two values are stored in the entry itself.
+            return tiff[:start] + bytes(2 * count) + tiff[start + 2 * count :]
+    return tiff
+
+
+def _encode_jpeg(picture: Picture) -> bytes:
+    """By Pillow, since libvips stores a JPEG's DPI only inside EXIF."""
+    image = Image.fromarray(picture.pixels if picture.colour_bands == 3 else picture.pixels[..., 0])
+    dpi = picture.dpi if picture.dpi and max(picture.dpi) <= 65535 else (0, 0)  # The field has 16 bits.
+    buffer = io.BytesIO()
+    image.save(buffer, "jpeg", quality=95, subsampling="4:4:4", icc_profile=picture.profile, dpi=dpi)
+    return buffer.getvalue()
 
 
 def _encode_indexed(picture: Picture, palette: bytes, format: str) -> bytes:
