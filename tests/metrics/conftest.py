@@ -1,0 +1,27 @@
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from preshape.metrics import weights
+
+
+@pytest.fixture(autouse=True)
+def no_alexnet_download(monkeypatch):
+    monkeypatch.setattr(weights, "torchvision_alexnet", lambda: None)
+
+
+@pytest.fixture(scope="session")
+def reference_lpips():
+    """The `lpips` package's own AlexNet metric, with its trained heads over a seeded random backbone."""
+    import lpips
+
+    with torch.random.fork_rng(devices=[]), pytest.warns(UserWarning, match="deprecated"):
+        torch.manual_seed(0)
+        return lpips.LPIPS(net="alex", pnet_rand=True, verbose=False).requires_grad_(False)
+
+
+@pytest.fixture(scope="session")
+def alexnet_file(reference_lpips, tmp_path_factory):
+    path = tmp_path_factory.mktemp("weights") / "alexnet.safetensors"
+    save_file({f"features.{k.partition('.')[2]}": v for k, v in reference_lpips.net.state_dict().items()}, path)
+    return path
