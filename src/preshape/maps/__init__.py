@@ -1,0 +1,1 @@
+"""Source maps: cutting, refining and rendering them."""

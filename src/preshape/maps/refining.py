@@ -1,0 +1,86 @@
+"""Take a map to twice the resolution: align each piece to the pixel, and cut each seam anew."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from preshape.maps.kernel import Array, kernel
+from preshape.maps.paste import FORCED, cut, stamp, window_sources, wrapped
+from preshape.maps.sourcemap import Shape, SourceMap, sample_at
+
+NUDGES = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
+NUDGE_GAIN = 0.93  # a nudge must lower the mismatch to this share, or it is only fitting noise
+TILE = 48
+BAND = 3  # pixels that a seam may move at each scale
+
+
+def doubled(source_map: SourceMap, frozen: Array, source_shape: Shape, frozen_piece: int) -> SourceMap:
+    """The same map on a grid of `frozen`'s shape, whose frozen places show `frozen_piece`."""
+    height, width = frozen.shape
+    labels = np.ascontiguousarray(source_map.labels.repeat(2, 1)[:, :width].repeat(2, 0)[:height])
+    labels[frozen] = frozen_piece
+    return SourceMap(labels, source_map.pieces * 2, frozen, source_shape, source_map.wrap)
+
+
+def aligned(source_map: SourceMap, values: Array, pinned: int) -> SourceMap:
+    """Move each piece but `pinned` by up to a pixel, where that lines it up better with its neighbours."""
+    first, second, step, a, b = source_map.seams
+    sides = np.concatenate([source_map.labels[tuple(first.T)], source_map.labels[tuple(second.T)]])
+    others = np.roll(sides, len(first))
+    own, facing = np.concatenate([a, b]), np.concatenate([b - step, a + step])
+    nudges = np.zeros((len(source_map.pieces), 2), np.int64)
+    order = np.argsort(sides, kind="stable")
+    for along in np.split(order, np.flatnonzero(np.diff(sides[order])) + 1) if len(order) else []:
+        piece, along = sides[along[0]], along[:: len(along) // 400 + 1]
+        if piece == pinned:
+            continue
+        target = sample_at(values, facing[along] + nudges[others[along]]).astype(np.float32)
+        moved = sample_at(values, (own[along] + NUDGES[:, None]).reshape(-1, 2)).reshape(len(NUDGES), *target.shape)
+        errors = ((moved - target) ** 2).sum((1, 2))
+        if errors.min() < NUDGE_GAIN * errors[0]:
+            nudges[piece] = NUDGES[errors.argmin()]
+    return replace(source_map, pieces=source_map.pieces + np.pad(nudges, ((0, 0), (2, 0))))
+
+
+def recut(source_map: SourceMap, features: Array, usable: Array, stagger: bool) -> SourceMap:
+    """Let the pieces that meet at each seam contest a narrow band around it, tile by tile."""
+    labels = source_map.labels.copy()
+    start = -TILE // 2 if stagger else 0  # so that the tiles' own edges do not pin a seam at every scale
+    places = np.concatenate([source_map.seams.first, source_map.seams.second])
+    across = labels.shape[1] // TILE + 2
+    tiles = (places - start) // TILE @ (across, 1)
+    for code in np.unique(tiles * len(source_map.pieces) + labels[tuple(places.T)]).tolist():
+        tile, piece = divmod(code, len(source_map.pieces))
+        top, left = (max(start + TILE * k - 1, 0) for k in divmod(tile, across))
+        shape = min(TILE + 2, labels.shape[0] - top), min(TILE + 2, labels.shape[1] - left)
+        sources = window_sources(labels, source_map.pieces, source_map.period, piece, top, left, *shape)
+        free, price = _band(sources, source_map.frozen, usable, source_map.period, top, left)
+        stamp(labels, source_map.period, piece, top, left, cut(features, sources, free, price)[0])
+    return replace(source_map, labels=labels)
+
+
+@kernel
+def _band(sources: Array, frozen: Array, usable: Array, period: Shape, top: int, left: int) -> tuple[Array, Array]:
+    """The places near the piece that it may take. It must take those that show nothing usable."""
+    height, width = sources.shape[:2]
+    valid = np.zeros((height, width, 2), np.bool_)
+    held = np.zeros((height, width), np.bool_)
+    for i in range(height):
+        for j in range(width):
+            held[i, j] = sources[i, j, 0] == sources[i, j, 2] and sources[i, j, 1] == sources[i, j, 3]
+            for new in range(2):
+                row, column = sources[i, j, 2 * new], sources[i, j, 2 * new + 1]
+                valid[i, j, new] = 0 <= row < usable.shape[0] and 0 <= column < usable.shape[1] and usable[row, column]
+    free = np.zeros((height, width), np.bool_)
+    price = np.zeros((height, width))
+    for i in range(1, height - 1):
+        for j in range(1, width - 1):
+            if not held[i, j] or (held[i - 1, j] and held[i + 1, j] and held[i, j - 1] and held[i, j + 1]):
+                continue
+            for y in range(max(i - BAND, 1), min(i + BAND + 1, height - 1)):
+                row = wrapped(top + y - 1, frozen.shape[0], period[0])
+                for x in range(max(j - BAND, 1), min(j + BAND + 1, width - 1)):
+                    column = wrapped(left + x - 1, frozen.shape[1], period[1])
+                    free[y, x] = valid[y, x, 1] and not held[y, x] and not frozen[row, column]
+                    price[y, x] = 0.0 if valid[y, x, 0] else -FORCED
+    return free, price
