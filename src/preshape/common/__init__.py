@@ -1,0 +1,1 @@
+"""Parts that both papers use: the pyramid, the critic, the training loop and resumable learning."""

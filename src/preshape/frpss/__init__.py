@@ -1,0 +1,1 @@
+"""FRPSS: feature rearrangement in Pre-Shape space."""

@@ -1,0 +1,1 @@
+"""The layout solver, which stands in for MSR-FAGS's shuffle in the default preset."""

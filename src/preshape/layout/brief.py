@@ -1,0 +1,25 @@
+"""What is asked of a layout. Every task that rearranges the source is one of these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Kind = Literal["auto", "scene", "texture"]
+USUAL_VARIETY = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Brief:
+    """Sizes and masks are at the source's full resolution."""
+
+    shape: tuple[int, int]
+    wrap: tuple[bool, bool] = (False, False)
+    variety: float = USUAL_VARIETY
+    kind: Kind = "auto"
+    held: np.ndarray | None = None  # the source's pixels that come back unchanged
+    origin: tuple[int, int] = (0, 0)  # where the source's corner lies on the canvas, for those pixels
+    avoid: np.ndarray | None = None  # the source's pixels that are never copied
+    completes: bool = False  # the held part is the picture and the rest goes on from it, so nothing rare repeats
+    labels: np.ndarray | None = None  # integers on the source; cuts go round what they mark
+    guide: np.ndarray | None = None  # (H, W, C) colours on the canvas that the layout follows

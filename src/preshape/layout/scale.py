@@ -1,0 +1,40 @@
+"""What a picture says about how to rearrange it: at which scale, and whether it has an up and a down."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from preshape.maps.kernel import Array
+
+USUAL_SIDE = 54  # cells, as the geometric mean of the grid's sides
+FEWEST_ROWS = 12
+MOST_CELLS = 300_000
+CELL = 4  # a cell's side at the working size
+
+
+def cell_level(levels: Sequence[Array], working_size: int | None) -> int:
+    """How many halvings of the picture give the layout's grid. `levels` is the picture, halved again and again."""
+    height, width = levels[0].shape[:2]
+    finest = max(1, math.ceil(math.log(height * width / MOST_CELLS, 4)))
+    coarsest = max(finest, math.floor(math.log2(min(height, width) / FEWEST_ROWS)))
+    if working_size is not None:
+        return min(max(round(math.log2(max(height, width) * CELL / working_size)), finest), coarsest)
+    level = min(max(round(math.log2(math.sqrt(height * width) / USUAL_SIDE)), finest), coarsest)
+    # Where cells of that size would average the contrast away, the content is fine grains: go down to them.
+    contrast = _contrast(levels[max(level - 4, 0)])
+    if _contrast(levels[level]) < 0.55 * contrast:
+        while level > max(finest, 2) and _contrast(levels[level]) < 0.75 * contrast:
+            level -= 1
+    return level
+
+
+def is_scene(look: Array) -> bool:
+    """Whether the look of the (h, w, C) cells changes from top to bottom by more than chance would have it."""
+    rows = ndimage.gaussian_filter1d(look.mean(1), len(look) / 16, axis=0)
+    return bool(rows.var(0).sum() > 0.1 * look.var((0, 1)).sum())
+
+
+def _contrast(colours: Array) -> float:
+    return float(colours.reshape(-1, colours.shape[2])[::3].var(0, dtype=np.float64).sum())

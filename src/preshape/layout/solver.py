@@ -1,0 +1,86 @@
+"""From a brief and a seed to a source map at full resolution."""
+
+import math
+
+import numpy as np
+
+from preshape.layout.accounts import open_ledger, with_whim
+from preshape.layout.board import HELD, Board
+from preshape.layout.brief import USUAL_VARIETY, Brief
+from preshape.layout.canvas import Canvas
+from preshape.layout.matching import Matcher
+from preshape.layout.scale import MOST_CELLS, USUAL_SIDE, is_scene
+from preshape.layout.search import cover, mend
+from preshape.layout.source import Source
+from preshape.layout.steering import steered_features, steered_terrain
+from preshape.maps.refining import aligned, doubled, recut
+from preshape.maps.sourcemap import SourceMap
+
+USUAL_CELLS = USUAL_SIDE**2
+
+
+class Solver:
+    """Holds what all seeds of one brief share. `draw` may be called from several threads."""
+
+    def __init__(self, source: Source, brief: Brief) -> None:
+        self.source, self.brief = source, brief
+        self.canvas = canvas = Canvas(brief, source.shape(), source.level)
+        self.level = level = canvas.coarsest_usable(self._level_for_gaps())
+        terrain = source.terrain(level)
+        self.features = [source.fine_features(finer) for finer in range(level)]
+        if brief.labels is not None:
+            terrain = steered_terrain(terrain, brief.labels, level)
+            self.features = steered_features(self.features, brief.labels)
+        if brief.avoid is not None:
+            terrain = terrain.hiding(canvas.avoided[level])
+        self.terrain, home = terrain, canvas.home(level)
+        self.scene = is_scene(source.terrain(source.level).look) if brief.kind == "auto" else brief.kind == "scene"
+        self.home_rows = home[0] if self.scene else None
+        self.ledger = open_ledger(terrain, brief, canvas.usable[level], canvas.frozen[level], home, self.scene)
+
+    def draw(self, seed: int) -> SourceMap:
+        source_map = self.layout(seed)
+        for level in reversed(range(self.level)):
+            source_map = doubled(source_map, self.canvas.frozen[level], self.source.shape(level), HELD)
+            source_map.pieces[HELD] = self.canvas.held_piece(level)
+            if "seam-search" not in self.source.without:
+                source_map = aligned(source_map, self.source.levels[level], HELD)
+                source_map = recut(source_map, self.features[level], self.canvas.usable[level], level % 2 == 1)
+        return self.canvas.finished(source_map)
+
+    def layout(self, seed: int) -> SourceMap:
+        """The map of cells: the best of several starts, each mended a little, and the best mended more."""
+        rng, without = np.random.default_rng(seed), self.source.without
+        ledger, matcher = with_whim(self.ledger, rng), Matcher(self.terrain, self.home_rows, rng)
+        load = max((~ledger.frozen).sum() / USUAL_CELLS, 1)
+        searching = "seam-search" not in without
+        boards = [
+            Board(self.terrain.features, ledger, self.brief.wrap, self.canvas.held_piece(self.level))
+            for _ in range(math.ceil(7 / load) if searching else 1)
+        ]
+        for board in boards:
+            cover(board, matcher, self._piece_shape(), 4 * searching)
+        for spots, reach, kept in ((3, 24, 2), (8, 24, 1), (24, 14, 1)):
+            for board in boards if searching and "patch-search" not in without else []:
+                mend(board, matcher, round(spots * load * self._mending(load)), reach, "fags" not in without)
+            boards = sorted(boards, key=lambda board: board.cost)[:kept]
+        return boards[0].source_map()
+
+    def _mending(self, load: float) -> float:
+        return 1.0
+
+    def _piece_shape(self) -> tuple[float, float]:
+        """About half the source's side. On a fine grid they are smaller, though still many grains across."""
+        size = 0.55 * (1 + 0.8 * (USUAL_VARIETY - self.brief.variety))
+        height, width = (size * min(side, max(1.5 * USUAL_SIDE, side / 3)) for side in self.terrain.shape)
+        return height * (1.7 if self.scene else 1.15), width
+
+    def _level_for_gaps(self) -> int:
+        """A small or thin gap in a large picture is matched on a finer grid, where it spans several cells."""
+        level, frozen = self.source.level, self.canvas.frozen
+        while level > 1 and frozen[level - 1].size <= MOST_CELLS:
+            gap = ~frozen[level]
+            if gap.sum() >= 150 or not frozen[0].any():
+                break
+            level -= 1
+        return level

@@ -1,0 +1,54 @@
+"""The source at each scale, as the layout solver reads it."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+
+import numpy as np
+
+from preshape.common.pyramid import halve
+from preshape.layout.terrain import Terrain, survey
+from preshape.maps.kernel import Array
+from preshape.maps.paste import MASKING, SOLIDITY, VALUES
+from preshape.maps.sourcemap import Shape
+
+
+def halvings(colours: Array) -> list[Array]:
+    levels = [colours]
+    while min(levels[-1].shape[:2]) > 4:
+        levels.append(halve(levels[-1]))
+    return levels
+
+
+class Source:
+    """`levels` is the picture halved again and again, and the layout's cells are the pixels of `levels[level]`.
+
+    `encode` gives the Pre-Shape of each pixel of one level.
+    """
+
+    def __init__(
+        self, levels: Sequence[Array], level: int, encode: Callable[[Array], Array], without: Collection[str] = ()
+    ) -> None:
+        self.levels, self.level, self.encode, self.without = levels, level, encode, without
+        self.terrain = cache(self._terrain)
+        self.fine_features = cache(self._fine_features)
+
+    def shape(self, level: int = 0) -> Shape:
+        return self.levels[level].shape[0], self.levels[level].shape[1]
+
+    def _terrain(self, level: int) -> Terrain:
+        finer = max(level - 2, 0)
+        edges = np.abs(np.stack(np.gradient(self.levels[finer].mean(2)), -1))
+        for _ in range(level - finer):
+            edges = halve(edges)
+        return survey(self.levels[level], edges, self.encode(self.levels[level]), "geodesic" not in self.without)
+
+    def _fine_features(self, level: int) -> Array:
+        """Below the layout's grid a seam only moves by a few pixels, and colour is enough to guide it."""
+        colours, cell = self.levels[level], 1 << (self.level - level)
+        height, width, bands = colours.shape
+        features = np.empty((height, width, VALUES + bands), np.float32)
+        features[..., VALUES:] = colours
+        features[..., MASKING] = 0.002 * bands
+        rarity = self.terrain(self.level).rarity
+        features[..., SOLIDITY] = (0.004 + 0.1 * rarity).repeat(cell, 1)[:, :width].repeat(cell, 0)[:height]
+        return features

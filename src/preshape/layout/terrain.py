@@ -1,0 +1,106 @@
+"""What the layout solver knows about each cell of the source: how it looks, and how much it matters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from preshape.maps.kernel import Array
+from preshape.maps.paste import MASKING, SOLIDITY, VALUES
+
+KINDS = 24
+PRESHAPE = slice(VALUES, VALUES + 8)  # where a cell's Pre-Shape lies among its features
+OPPONENT = np.array([[0.33, 0.34, 0.33], [0.6, -0.6, 0.0], [0.3, 0.3, -0.6]], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    """Each field is (h, w, ...), with one entry for each cell of the source."""
+
+    features: Array  # what a seam is charged for: see `maps.paste`
+    preshapes: Array  # unit vectors
+    look: Array  # colour and grain
+    kind: Array  # a cluster of similar cells; a sample keeps the source's mix of kinds
+    rarity: Array  # 0 for background, 1 for things with few likenesses; a sample shows these once
+    structure: Array  # contrast, with mean 1; it is what the eye sees move
+    preshape_weight: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.kind.shape[0], self.kind.shape[1]
+
+    def hiding(self, hidden: Array) -> "Terrain":
+        """With each hidden cell described by the nearest other, so that no match is drawn to what it holds."""
+        nearest = tuple(ndimage.distance_transform_edt(hidden, return_distances=False, return_indices=True))
+        return replace(self, features=self.features[nearest], preshapes=self.preshapes[nearest])
+
+    def steered(self, marked: Array, classes: Array) -> "Terrain":
+        """With cuts kept out of what is `marked` (0 to 1), and the mix of `classes` kept like the mix of kinds."""
+        turn = classes * (2 * np.pi / (classes.max() + 1))
+        code = np.stack([marked, 0.5 * np.cos(turn), 0.5 * np.sin(turn)], -1) * np.sqrt(self.features[..., :1])
+        features = np.concatenate([self.features, 2 * code], -1, dtype=np.float32)
+        features[..., SOLIDITY] += marked
+        return replace(self, features=features, kind=self.kind + KINDS * classes)
+
+
+def survey(colours: Array, edges: Array, preshapes: Array, geodesic: bool) -> Terrain:
+    """From each cell's mean colour, its edge strength down and across, and its Pre-Shape."""
+    tone = colours @ OPPONENT.T if colours.shape[2] == 3 else colours
+    contrast = float(np.sqrt(0.2 * (np.sqrt(tone.var((0, 1)).sum()) + 0.01)))
+    tone, grain = tone / contrast, np.sqrt(edges / contrast + 0.004)
+    relief = tone - _blur(tone, 2)
+    look = np.concatenate([tone, 1.5 * _blur(grain, 0.7)], -1)
+    # The chord between two Pre-Shapes rises with their geodesic distance, and is quicker to find.
+    weight = 0.5 * geodesic * float(np.sqrt(tone.var((0, 1)).sum() / (preshapes.var((0, 1)).sum() + 1e-4)))
+    values = np.concatenate([weight * preshapes, 0.8 * tone, 1 * relief, 1 * grain, 1.5 * _blur(grain, 1.5)], -1)
+    rarity = _rarity(look)
+    features = np.zeros((*values.shape[:2], VALUES + values.shape[2]), np.float32)
+    features[..., VALUES:] = values
+    features[..., MASKING] = 0.04 + 1.0 * _busyness(values)
+    features[..., SOLIDITY] = 0.01 + 0.5 * rarity
+    structure = _blur(np.abs(relief[..., :1]), 1)[..., 0] + 0.01
+    return Terrain(features, preshapes, look, _kinds(look), rarity, structure / structure.mean(), weight)
+
+
+def _blur(values: Array, sigma: float) -> Array:
+    return ndimage.gaussian_filter(values, (sigma, sigma, 0), mode="nearest")
+
+
+def _busyness(values: Array) -> Array:
+    """How much cells differ from their neighbours over most of the area around.
+
+    It is high in foliage or a crowd, where a cut is hidden, and low at a lone object's outline, where it is not.
+    """
+    spread = ((values - _blur(values, 1.5)) ** 2).sum(-1)
+    return 2 * ndimage.gaussian_filter(ndimage.percentile_filter(spread, 35, 9), 1)
+
+
+def _squared_distances(points: Array, others: Array) -> Array:
+    return ((points**2).sum(1)[:, None] - 2 * points @ others.T + (others**2).sum(1)).clip(0)
+
+
+def _some(look: Array, count: int) -> Array:
+    points = look.reshape(-1, look.shape[2])
+    return points[np.random.default_rng(0).permutation(len(points))[:count]]
+
+
+def _rarity(look: Array) -> Array:
+    """From how far a cell must reach to find a sixteenth of the picture, beside how far most cells must."""
+    points, others = look.reshape(-1, look.shape[2]), _some(look, 400)
+    rank = len(others) // 16
+    chunks = np.array_split(points, len(points) // 8192 + 1)
+    reach = np.concatenate([np.partition(_squared_distances(chunk, others), rank, 1)[:, rank] for chunk in chunks])
+    reach = np.sqrt(reach).reshape(look.shape[:2])
+    return ndimage.grey_closing(((reach / (np.median(reach) + 0.03) - 1.3) / 2.5).clip(0, 1), 3).astype(np.float32)
+
+
+def _kinds(look: Array) -> Array:
+    """K-means from the farthest points, so that small distinct things get a kind of their own."""
+    some = _some(look, 4096)
+    centres = some[:1]
+    while len(centres) < KINDS:
+        centres = np.vstack([centres, some[_squared_distances(some, centres).min(1).argmax()]])
+    for _ in range(12):
+        members = np.eye(KINDS)[_squared_distances(some, centres).argmin(1)]
+        centres = (members.T @ some + 1e-3 * centres) / (members.sum(0)[:, None] + 1e-3)
+    return _squared_distances(look.reshape(-1, look.shape[2]), centres).argmin(1).reshape(look.shape[:2])
