@@ -1,0 +1,39 @@
+"""Give it one picture, and it makes more."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from preshape.errors import InputError, MissingExtraError, OutputError, PreshapeError, TrainingError
+from preshape.settings import Settings
+
+if TYPE_CHECKING:
+    from preshape.examples import example_path
+    from preshape.files.picture import Picture
+    from preshape.metrics import Scores, score
+    from preshape.model import Model, learn, load
+    from preshape.tasks.carrying import Carry
+    from preshape.tasks.task import Sample
+
+# Imported on first use, so that the command line can print its help without loading torch.
+_HOMES = {
+    "example_path": "examples",
+    "Picture": "files.picture",
+    "Scores": "metrics",
+    "score": "metrics",
+    "Model": "model",
+    "learn": "model",
+    "load": "model",
+    "Carry": "tasks.carrying",
+    "Sample": "tasks.task",
+}
+
+__all__ = [
+    "Carry", "InputError", "MissingExtraError", "Model", "OutputError", "Picture", "PreshapeError", "Sample", "Scores",
+    "Settings", "TrainingError", "example_path", "learn", "load", "score",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'preshape' has no attribute {name!r}")
+    return getattr(import_module(f"preshape.{_HOMES[name]}"), name)

@@ -1,0 +1,36 @@
+"""The `preshape` command. Commands import torch only when they run, so that help is quick."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+from preshape.cli import cache, example, generate, learn, score
+from preshape.cli.console import say
+from preshape.errors import PreshapeError
+
+app = App(name="preshape", help="Give it one picture, and it makes more.", help_format="plaintext")
+for command in (generate.generate, generate.outpaint, generate.fill, learn.learn, score.score, example.example):
+    app.command(command)
+app.command(cache.app)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """The exit status. What a user can act on is one line, with no traceback."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
+        try:
+            return app(arguments, result_action="return_value", exit_on_error=False) or 0
+        except CycloptsError:
+            return 2
+        except PreshapeError as error:
+            say(f"Error: {error}")
+            return 1
+        except MemoryError:
+            say("Error: there is not enough memory for a picture of this size")
+            return 1
+
+
+def main() -> None:
+    sys.exit(run())

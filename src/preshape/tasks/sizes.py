@@ -1,0 +1,45 @@
+"""Sizes as people type them: pixels, or a percentage of the source."""
+
+import re
+
+from preshape.errors import InputError
+from preshape.files.picture import MAX_PIXELS
+
+SMALLEST_SIDE, LONGEST_SIDE = 24, 65_500
+
+Length = int | str
+Size = str | tuple[Length, Length]
+
+
+def pixels_of(name: str, length: Length, whole: int) -> int:
+    """`300`, `"300px"` or `"50%"` of `whole`."""
+    text = str(length).strip().lower()
+    if share := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]*)?) ?%", text):
+        return round(float(share[1]) * whole / 100)
+    if count := re.fullmatch(r"([0-9]{1,12}) ?(?:px)?", text):
+        return int(count[1])
+    raise InputError(f"{name} is {length!r}, but must be whole pixels or a percentage, such as 300 or 50%")
+
+
+def size_of(size: Size, source: tuple[int, int]) -> tuple[int, int]:
+    """(width, height) from `"1024x256"`, `"200%x100%"`, `"150%"` or a pair."""
+    parts = re.split(r"(?<!p)[x\u00d7]", size.lower()) if isinstance(size, str) else size
+    if isinstance(size, str) and len(parts) == 1 and size.strip().endswith("%"):
+        parts = [size, size]
+    if not isinstance(parts, list | tuple) or len(parts) != 2:
+        raise InputError(f"size is {size!r}, but must be WIDTHxHEIGHT or a percentage, such as 1024x256 or 200%")
+    return checked_output(pixels_of("size", parts[0], source[0]), pixels_of("size", parts[1], source[1]))
+
+
+def checked_output(width: int, height: int) -> tuple[int, int]:
+    if min(width, height) < SMALLEST_SIDE:
+        raise InputError(
+            f"the output would be {width}x{height} pixels, and the least is {SMALLEST_SIDE} a side; "
+            "for a factor, give a percentage such as 200%"
+        )
+    if width * height > MAX_PIXELS or max(width, height) > LONGEST_SIDE:
+        raise InputError(
+            f"the output would be {width}x{height} pixels, past the limit of {MAX_PIXELS // 10**6} megapixels "
+            f"and {LONGEST_SIDE:,} a side"
+        )
+    return width, height
