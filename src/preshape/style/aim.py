@@ -1,0 +1,40 @@
+"""What guidance aims at: a prompt or a reference picture, as a direction in CLIP's space."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from preshape.common.pyramid import resize, to_tensor
+from preshape.files.picture import Picture
+from preshape.style.clip import NATIVE_SIDE, Clip
+from preshape.style.losses import LossWeights, direction
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aim:
+    target: str | Picture
+    source_prompt: str = "a photo"
+    content: bool = False  # whether things may form, where a style keeps the scene
+    weights: LossWeights = field(default_factory=LossWeights)
+    clip_weights: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return self.target if isinstance(self.target, str) else f"like {self.target.name}"
+
+    def identity(self) -> list[object]:
+        """As JSON. A weights file is told by its place, size and time, since hashing 600 MB takes seconds."""
+        target = [self.target, self.source_prompt] if isinstance(self.target, str) else self.target.digest()
+        file = self.clip_weights
+        stamp = file and [str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns]
+        return [target, self.content, asdict(self.weights), stamp]
+
+    def direction(self, clip: Clip, source: Tensor) -> Tensor:
+        """Delta T of Eq. 14, or for a reference Delta I_style of Eq. 23."""
+        if isinstance(self.target, str):
+            return direction(*clip.embed_texts([self.target, self.source_prompt]).split(1))
+        pictures = to_tensor(self.target.colours()), source
+        squares = [resize(each, (NATIVE_SIDE, NATIVE_SIDE)).expand(1, 3, -1, -1).to(clip.device) for each in pictures]
+        return direction(*clip.embed_pictures(torch.cat(squares)).split(1))
