@@ -1,0 +1,1 @@
+"""MOGAN: vary, edit and animate a chosen region."""

@@ -1,0 +1,75 @@
+"""The generators of the two branches (Fig. 3). Each returns a residual."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from preshape.common.networks import initialise
+from preshape.mogan.injector import StyleInjector, modulate
+from preshape.mogan.layers import ChannelAttention, DeformableConvolution, GatedConvolution, convolution
+from preshape.mogan.recipe import Recipe
+
+BLOCKS = 3
+Layer = Callable[[int, int], nn.Module]
+
+
+def region_block(recipe: Recipe) -> nn.Sequential:
+    """Fig. 3c."""
+    wide, narrow = recipe.channels, recipe.hidden
+    last: Layer = convolution if "deformable" in recipe.without else DeformableConvolution
+    return nn.Sequential(
+        nn.BatchNorm2d(wide), nn.LeakyReLU(0.2, inplace=True), convolution(wide, narrow),
+        nn.BatchNorm2d(narrow), nn.LeakyReLU(0.2, inplace=True), last(narrow, wide),
+        _attention(recipe),
+    )  # fmt: skip
+
+
+def background_block(recipe: Recipe) -> nn.Sequential:
+    """Fig. 3d. A group for each channel is InstanceNorm, by a quicker kernel."""
+    wide, narrow, layer = recipe.channels, recipe.hidden, _background_layer(recipe)
+    return nn.Sequential(
+        nn.GroupNorm(wide, wide), nn.ELU(), layer(wide, narrow),
+        nn.GroupNorm(narrow, narrow), nn.ELU(), layer(narrow, wide),
+        _attention(recipe),
+    )  # fmt: skip
+
+
+def _attention(recipe: Recipe) -> nn.Module:
+    return nn.Identity() if "attention" in recipe.without else ChannelAttention(recipe.channels)
+
+
+def _background_layer(recipe: Recipe) -> Layer:
+    return convolution if "gated" in recipe.without else GatedConvolution
+
+
+class Generator(nn.Module):
+    """One scale's. As in Eq. 1 it has one injector, whose transform is applied before every block."""
+
+    def __init__(self, colours: int, recipe: Recipe) -> None:
+        super().__init__()
+        layer = _background_layer(recipe) if recipe.background else convolution
+        block = background_block if recipe.background else region_block
+        self.head, self.tail = layer(colours, recipe.channels), layer(recipe.channels, colours)
+        self.blocks = nn.ModuleList(block(recipe) for _ in range(BLOCKS))
+        injects = not recipe.background and "injector" not in recipe.without
+        self.injector = StyleInjector(colours, recipe.hidden, recipe.channels) if injects else None
+
+    def forward(self, picture: Tensor, augmented: Tensor, strength: float = 1.0) -> Tensor:
+        style = self.injector(augmented.contiguous(memory_format=torch.channels_last)) if self.injector else None
+        features = self.head(picture.contiguous(memory_format=torch.channels_last))
+        for block in self.blocks:
+            if style:
+                features = modulate(features, style[0], style[1], strength)
+            features = features + block(features)
+        return self.tail(features)
+
+    @torch.no_grad()
+    def reset(self, rng: torch.Generator) -> None:
+        """Start with no residual, no style and undeformed taps."""
+        initialise(self, rng)
+        silent: list[nn.Module] = [each.offsets for each in self.modules() if isinstance(each, DeformableConvolution)]
+        if self.injector:
+            silent += [self.injector.weight_path.tail, self.injector.bias_path.tail]
+        for parameter in nn.ModuleList([self.tail, *silent]).parameters():
+            parameter.zero_()

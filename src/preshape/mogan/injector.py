@@ -1,0 +1,36 @@
+"""The style injector (Eq. 1, Fig. 4): an augmented picture becomes an affine transform of the generator's features."""
+
+from torch import Tensor, nn
+
+from preshape.mogan.layers import convolution
+
+
+def modulate(features: Tensor, weight: Tensor, bias: Tensor, strength: float) -> Tensor:
+    """(1 + c w) x + c b, with the factor c of section IV-A.
+
+    The paper multiplies by c w itself, so that a small c would erase the features and not the style.
+    """
+    return features.addcmul(features, weight, value=strength).add(bias, alpha=strength)
+
+
+class Bypass(nn.Module):
+    """A light residual encoder."""
+
+    def __init__(self, colours: int, hidden: int, channels: int) -> None:
+        super().__init__()
+        self.head, self.tail = convolution(colours, hidden), nn.Conv2d(hidden, channels, 1)
+        self.body = nn.Sequential(nn.LeakyReLU(0.2), convolution(hidden, hidden))
+
+    def forward(self, augmented: Tensor) -> Tensor:
+        features = self.head(augmented)
+        return self.tail(features + self.body(features))
+
+
+class StyleInjector(nn.Module):
+    def __init__(self, colours: int, hidden: int, channels: int) -> None:
+        super().__init__()
+        self.weight_path, self.bias_path = Bypass(colours, hidden, channels), Bypass(colours, hidden, channels)
+
+    def forward(self, augmented: Tensor) -> tuple[Tensor, Tensor]:
+        """Eq. 1: [w, b] = SI(phi(I))."""
+        return self.weight_path(augmented), self.bias_path(augmented)
