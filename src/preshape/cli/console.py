@@ -8,9 +8,13 @@ from contextlib import contextmanager
 from rich.console import Console
 
 
-def say(message: str) -> None:
+def printable(text: str) -> str:
     """One line. A file's name is text, so its control characters are shown and not obeyed."""
-    print(re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], message), file=sys.stderr)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
 
 
 @contextmanager

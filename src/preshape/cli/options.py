@@ -1,12 +1,13 @@
 """Options that several commands share. Their docstrings are the help."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
-from preshape.settings import Settings
+from preshape.errors import InputError
+from preshape.settings import Settings, check_number
 
 if TYPE_CHECKING:
     from preshape.tasks.carrying import Carry
@@ -34,6 +35,32 @@ class Running:
     cache: bool = True
 
 
+@Parameter(name="*", group=Group("A folder of pictures", sort_key=5))
+@dataclass(frozen=True, kw_only=True)
+class Sharing:
+    """Who shares the work, when the source is a folder.
+
+    Parameters
+    ----------
+    jobs
+        How many pictures at once, each in a process of its own. By default one for each GPU, or for each core up to 4.
+    scheduler
+        The address of a Dask scheduler whose workers do the work, such as tcp://head:8786.
+    """
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def check(self, source: Path) -> None:
+        given = " and ".join(f"--{name}" for name, value in vars(self).items() if value is not None)
+        if given and source.is_file():
+            raise InputError(f"{source}: is one picture, and only a folder of them is shared out by {given}")
+        if self.jobs is not None:
+            check_number("jobs", self.jobs, 1, 1024, whole=True)
+            if self.scheduler is not None:
+                raise InputError("give --jobs for this machine or --scheduler for a cluster, not both")
+
+
 @Parameter(name="*", group=Group("Output", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class Output:
@@ -55,6 +82,7 @@ class Output:
     seed: int = 0
     format: str | None = None
     sheet: Path | None = None
+    sharing: Sharing = field(default_factory=Sharing)
 
 
 @Parameter(name="*", group=Group("Maps that follow", sort_key=2))
@@ -66,6 +94,7 @@ class Carried:
     ----------
     carry
         A map of the picture's size, written for each sample under OUT/<map name>/. Repeat it for more.
+        Beside a folder of pictures, give a folder of maps with the same names.
     carry_labels
         The same, for a map whose values must stay exact.
     carry_instances

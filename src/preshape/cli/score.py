@@ -1,11 +1,20 @@
 """The command that scores samples."""
 
 import json as json_text
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+
+from preshape.cli.console import printable, progress_bar, say
+from preshape.errors import InputError
+
+if TYPE_CHECKING:
+    from preshape.batch.scores import Row
+    from preshape.metrics import Scores
 
 
 def score(
@@ -14,6 +23,7 @@ def score(
     /,
     *,
     json: Annotated[bool, Parameter(negative=())] = False,
+    csv: Path | None = None,
     lpips_weights: Path | None = None,
     device: str = "auto",
 ) -> int:
@@ -22,19 +32,68 @@ def score(
     Parameters
     ----------
     source
-        The picture.
+        The picture, or a folder of them.
     samples
-        A sample, or a folder of them.
+        A sample, or a folder of them. They pair up with a folder of pictures by name.
     json
         Print one JSON object.
+    csv
+        Also write the table to this .csv file.
     lpips_weights
         A local file of AlexNet's weights.
     device
         auto, cpu, cuda, cuda:N or mps.
     """
     from preshape import metrics
+    from preshape.batch.scores import as_csv, rows_of
     from preshape.common.device import choose_device
+    from preshape.files.atomic import ensure_writable, write_atomically
 
-    scores = asdict(metrics.score(source, samples, lpips_weights=lpips_weights, device=str(choose_device(device))))
-    print(json_text.dumps(scores) if json else "\n".join(f"{name:15}{value}" for name, value in scores.items()))
-    return 0
+    measure = partial(metrics.score, lpips_weights=lpips_weights, device=str(choose_device(device)))
+    if csv:
+        if csv.suffix.lower() != ".csv":
+            raise InputError(f"{csv}: the table's name must end in .csv, so that it overwrites no other kind of file")
+        ensure_writable(csv.parent)
+    if source.is_dir():
+        scores, failures = _score_folder(source, samples, measure)
+        rows = rows_of(scores)
+        print(json_text.dumps({"pictures": rows[:-1], "mean": rows[-1]}) if json else _table(rows))
+    else:
+        one, failures = measure(source, samples), 0
+        rows, values = rows_of({source.name: one})[:-1], asdict(one)
+        print(json_text.dumps(values) if json else "\n".join(f"{name:15}{value}" for name, value in values.items()))
+    if csv:
+        write_atomically(csv, as_csv(rows))
+    return 1 if failures else 0
+
+
+def _score_folder(folder: Path, samples: Path, measure: "Callable[..., Scores]") -> "tuple[dict[str, Scores], int]":
+    """The scores by file name, and how many pictures have none."""
+    from preshape.batch.scores import samples_by_name
+    from preshape.batch.sources import sources_in
+
+    sources, scores = sources_in(folder), {}
+    found = samples_by_name(samples, (each.name for each in sources))
+    if not any(each.name in found for each in sources):
+        raise InputError(f"{samples}: no file here is named after a picture in {folder}")
+    with progress_bar() as progress:
+        for count, (path, name) in enumerate(sources):
+            progress("Scoring", count / len(sources))
+            try:
+                if name not in found:
+                    raise InputError(f"{path}: has no samples in {samples}")
+                scores[path.name] = measure(path, found[name])
+            except InputError as error:
+                say(f"Error: {error}")
+    if not scores:
+        raise InputError(f"{folder}: no picture could be scored")
+    return scores, len(sources) - len(scores)
+
+
+def _table(rows: "list[Row]") -> str:
+    def cell(value: object) -> str:
+        return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else printable(str(value))
+
+    lines = [list(rows[0]), *([cell(value) for value in row.values()] for row in rows)]
+    first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in lines)

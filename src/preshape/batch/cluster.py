@@ -1,0 +1,100 @@
+"""Workers of a Dask cluster. The scheduler imports this module too, so torch is imported only where a job runs."""
+
+import logging
+import pickle
+import threading
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from preshape.batch.failures import WorkersLostError, cause_of
+from preshape.errors import InputError, MissingExtraError, PreshapeError
+
+try:
+    import distributed
+except ImportError:
+    raise MissingExtraError("--scheduler needs the `cluster` extra: pip install '.[cluster]' in a clone") from None
+
+if TYPE_CHECKING:
+    from preshape.batch.job import Job, Result
+
+_ONE_JOB_AT_A_TIME = threading.Lock()  # a worker with several threads still has one GPU
+
+
+@contextmanager
+def cluster_workers(address: str, device: str) -> Iterator["Cluster"]:
+    # Dask logs, with a traceback, each failure that is reported here in a line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        yield Cluster(client, address, device)
+
+
+class Cluster:
+    """Jobs and results travel as bytes, which the scheduler passes on without opening."""
+
+    def __init__(self, client: distributed.Client, address: str, device: str) -> None:
+        self.client, self.address, self.device = client, address, device
+        self._executor = client.get_executor(pure=False)
+        if not client.nthreads():
+            warnings.warn(f"the scheduler at {address} has no workers yet; waiting for one", stacklevel=2)
+
+    def room(self) -> int:
+        with self._connected():
+            return len(self.client.nthreads()) + 1  # one spare, for the first worker that is free
+
+    def submit(self, job: "Job") -> Future[bytes]:
+        with self._connected(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # unlike scattered data, it outlives a worker
+            return self._executor.submit(run_on_worker, _edition(), self.device, pickle.dumps(job))
+
+    def result(self, future: Future[bytes]) -> "Result":
+        try:
+            with self._connected():
+                answer = pickle.loads(future.result())
+        except distributed.KilledWorker:
+            raise PreshapeError("every worker that took it died, perhaps for want of memory") from None
+        if isinstance(answer, str):
+            raise PreshapeError(answer)
+        return answer
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        lost = WorkersLostError(f"the scheduler at {self.address} was lost; the same command goes on from here")
+        if self.client.status != "running":
+            raise lost
+        try:
+            yield
+        except (OSError, CancelledError):
+            raise lost from None
+
+
+def run_on_worker(edition: str, device: str, job: bytes) -> bytes:
+    """A result, or the cause of a failure: were it raised, Dask would write the start of the job to its log."""
+    from preshape.batch.job import device_for, run_job
+
+    if edition != _edition():
+        return pickle.dumps(f"the worker has Preshape {_edition()}, but this machine has {edition}")
+    try:
+        with _ONE_JOB_AT_A_TIME:
+            return pickle.dumps(run_job(pickle.loads(job), device_for(_rank_on_host(), device), cache=False))
+    except Exception as error:
+        return pickle.dumps(cause_of(error))
+
+
+def _rank_on_host() -> int:
+    me = distributed.get_worker()
+    workers = distributed.get_client().scheduler_info(n_workers=-1)["workers"]
+    return sum(other["host"] == me.ip and address < me.address for address, other in workers.items())
+
+
+def _edition() -> str:
+    from preshape.common.learner import TRAINING_VERSION
+
+    return f"{version('preshape')} (training {TRAINING_VERSION})"
