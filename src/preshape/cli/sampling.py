@@ -56,7 +56,7 @@ def _write_for_picture(
         made = order.write(output.out, seeds)
     if output.sheet:
         paths = [output.out / order.names(seed)[-1] for seed in seeds[:ON_A_SHEET]]
-        contact_sheet(map(read_picture, [model.picture, *paths])).save(output.sheet)
+        contact_sheet(chain([model.picture], map(read_picture, paths))).save(output.sheet)
     there = f"; {n - len(made)} already there" if len(made) < n else ""
     say(f"Made {len(made)} of {n} in {output.out}{there}. For more, add --seed {seeds.stop}.")
     return 0
