@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from preshape.metrics import Scores, score
     from preshape.model import Model, learn, load
     from preshape.tasks.carrying import Carry
+    from preshape.tasks.stylize import Style, Stylize, load_style
     from preshape.tasks.task import Sample
 
 # Imported on first use, so that the command line can print its help without loading torch.
@@ -25,11 +26,14 @@ _HOMES = {
     "load": "model",
     "Carry": "tasks.carrying",
     "Sample": "tasks.task",
+    "Style": "tasks.stylize",
+    "Stylize": "tasks.stylize",
+    "load_style": "tasks.stylize",
 }
 
 __all__ = [
     "Carry", "InputError", "MissingExtraError", "Model", "OutputError", "Picture", "PreshapeError", "Sample", "Scores",
-    "Settings", "TrainingError", "example_path", "learn", "load", "score",
+    "Settings", "Style", "Stylize", "TrainingError", "example_path", "learn", "load", "load_style", "score",
 ]  # fmt: skip
 
 

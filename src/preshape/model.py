@@ -7,20 +7,29 @@ from preshape.common.device import choose_device
 from preshape.common.learner import Learner, Progress, Weights
 from preshape.common.parallel import each_seed
 from preshape.errors import InputError
+from preshape.files.animation import Animation
 from preshape.files.cache import WeightCache
 from preshape.files.container import is_container, pack_picture, read_container, unpack_picture, write_container
 from preshape.files.picture import Picture, PictureLike
 from preshape.files.reading import describe, read_picture
 from preshape.layout.brief import Kind
 from preshape.settings import Preset, Settings, check_number
+from preshape.tasks.animate import Animate
+from preshape.tasks.edit import Edit
 from preshape.tasks.fill import Fill
 from preshape.tasks.generate import Generate
+from preshape.tasks.objects import Boxes
 from preshape.tasks.outpaint import Outpaint
+from preshape.tasks.paint import Paint
 from preshape.tasks.rearranging import Maps, Tile
 from preshape.tasks.sizes import SMALLEST_SIDE, Length, Size
+from preshape.tasks.stylize import Style, Styled, Stylize
 from preshape.tasks.task import Sample, Task
+from preshape.tasks.vary import Background, Vary
 
 MOST_SAMPLES, LARGEST_SEED = 1_000_000, 2**32 - 1
+
+StyleLike = Style | str | os.PathLike[str]
 
 
 class Model:
@@ -84,15 +93,18 @@ class Model:
         keep: PictureLike | None = None,
         avoid: PictureLike | None = None,
         carry: Maps = (),
+        style: StyleLike | None = None,
+        strength: float = 1.0,
     ) -> list[Sample]:
         """Variations of the picture.
 
         `variety` runs from 0, near the source, to 1, freely rearranged. `kind` is "scene", which keeps sky above
         ground, or "texture". `size` is "1024x256", "200%" or (width, height). `tile` makes the edges meet. The masks
-        `keep` and `avoid` hold a region in place, and leave one out. Each map in `carry` is rearranged with the picture.
+        `keep` and `avoid` hold a region in place, and leave one out. Each map in `carry` is rearranged with the
+        picture. `style` is a learned style or its file, put on at `strength`.
         """
         task = Generate(variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=carry)
-        return self.run(task, n, seed)
+        return self.run(_with_style(task, style, strength), n, seed)
 
     def outpaint(
         self,
@@ -107,10 +119,12 @@ class Model:
         tile: Tile | None = None,
         avoid: PictureLike | None = None,
         carry: Maps = (),
+        style: StyleLike | None = None,
+        strength: float = 1.0,
     ) -> list[Sample]:
         """The picture unchanged, with new margins in pixels or as "50%"."""
         task = Outpaint(left=left, right=right, top=top, bottom=bottom, kind=kind, tile=tile, avoid=avoid, carry=carry)
-        return self.run(task, n, seed)
+        return self.run(_with_style(task, style, strength), n, seed)
 
     def fill(
         self,
@@ -124,6 +138,62 @@ class Model:
     ) -> list[Sample]:
         """The picture without what is under `mask`. Every other pixel is unchanged."""
         return self.run(Fill(mask=mask, kind=kind, avoid=avoid, carry=carry), n, seed)
+
+    def paint(self, sketch: PictureLike, n: int = 1, seed: int = 0, *, carry: Maps = ()) -> list[Sample]:
+        """The layout of a sketch in flat colours, of any size, with the picture's textures."""
+        return self.run(Paint(sketch, carry), n, seed)
+
+    def edit(self, edited: PictureLike, n: int = 1, seed: int = 0) -> list[Sample]:
+        """A natural picture from a rough cut-and-paste on this one."""
+        return self.run(Edit(edited), n, seed)
+
+    def vary(
+        self,
+        boxes: Boxes = (),
+        n: int = 1,
+        seed: int = 0,
+        *,
+        mask: PictureLike | None = None,
+        background: Background = "keep",
+        strength: float = 1.0,
+    ) -> list[Sample]:
+        """New shapes and poses of what is in each (left, top, right, bottom) box, or under `mask`."""
+        return self.run(Vary(boxes=boxes, mask=mask, background=background, strength=strength), n, seed)
+
+    def animate(
+        self,
+        boxes: Boxes = (),
+        seed: int = 0,
+        *,
+        mask: PictureLike | None = None,
+        frames: int = 48,
+        strength: float = 1.0,
+    ) -> Animation:
+        """A loop in which what is in each box moves, or with no box the whole picture."""
+        return Animate(boxes=boxes, mask=mask, frames=frames, strength=strength).run(self.learner, seed)
+
+    def stylize(
+        self,
+        n: int = 0,
+        *,
+        text: str | None = None,
+        content: str | None = None,
+        like: PictureLike | None = None,
+        style: StyleLike | None = None,
+        mask: PictureLike | None = None,
+        strength: float = 1.0,
+    ) -> list[Sample]:
+        """The picture restyled, and then `n` variations of it. `run` takes a `Stylize` with further settings."""
+        check_number("n", n, 0, MOST_SAMPLES - 1, whole=True)
+        return self.run(
+            Stylize(text=text, content=content, like=like, style=style, mask=mask, strength=strength), n + 1
+        )
+
+    def learn_style(
+        self, *, text: str | None = None, content: str | None = None, like: PictureLike | None = None
+    ) -> Style:
+        """A style to save, or to put on any sample without further training."""
+        return Stylize(text=text, content=content, like=like).learn(self.learner)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one safetensors file. It contains the picture, so share it only as you would the picture."""
@@ -152,6 +222,12 @@ def load(path: str | os.PathLike[str], *, device: str = "auto") -> Model:
     if not is_container(path):
         read_container(path, "model")  # names what the file is instead
     return Model(path, device=device)
+
+
+def _with_style(task: Task, style: StyleLike | None, strength: float) -> Task:
+    if style is None and strength != 1:
+        raise InputError("strength is that of a style, and no style is given")
+    return task if style is None else Styled(task, style, strength)
 
 
 def seed_range(n: int, seed: int) -> range:

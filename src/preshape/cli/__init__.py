@@ -6,13 +6,17 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
-from preshape.cli import cache, example, generate, learn, score
+from preshape.cli import cache, drawing, example, generate, learn, objects, score, stylize
 from preshape.cli.console import say
 from preshape.errors import PreshapeError
 
 app = App(name="preshape", help="Give it one picture, and it makes more.", help_format="plaintext")
-for command in (generate.generate, generate.outpaint, generate.fill, learn.learn, score.score, example.example):
-    app.command(command)
+COMMANDS = (
+    generate.generate, generate.outpaint, generate.fill, stylize.stylize, drawing.paint, drawing.edit, objects.vary,
+    objects.animate, learn.learn, score.score, example.example,
+)  # fmt: skip
+for place, command in enumerate(COMMANDS):
+    app.command(command, sort_key=place)
 app.command(cache.app)
 
 

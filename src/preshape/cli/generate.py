@@ -5,6 +5,7 @@ from typing import Literal
 
 from preshape.cli.options import Carried, Count, Learning, Output, Running
 from preshape.cli.sampling import write_samples
+from preshape.cli.stylize import Styling
 
 Kind = Literal["auto", "scene", "texture"]
 Tile = Literal["x", "y", "xy"]
@@ -23,6 +24,7 @@ def generate(
     avoid: Path | None = None,
     output: Output | None = None,
     carried: Carried | None = None,
+    styling: Styling | None = None,
     settings: Learning = None,
     running: Running | None = None,
 ) -> int:
@@ -31,7 +33,7 @@ def generate(
     Parameters
     ----------
     source
-        A picture or a model file.
+        A picture, a model file, or a folder of them.
     n
         How many samples.
     variety
@@ -51,7 +53,7 @@ def generate(
 
     maps = carried.maps() if carried else ()
     task = Generate(variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=maps)
-    return write_samples(source, task, n, output, settings, running)
+    return write_samples(source, styling.around(task) if styling else task, n, output, settings, running)
 
 
 def outpaint(
@@ -68,6 +70,7 @@ def outpaint(
     avoid: Path | None = None,
     output: Output | None = None,
     carried: Carried | None = None,
+    styling: Styling | None = None,
     settings: Learning = None,
     running: Running | None = None,
 ) -> int:
@@ -76,7 +79,7 @@ def outpaint(
     Parameters
     ----------
     source
-        A picture or a model file.
+        A picture, a model file, or a folder of them.
     left
         How much to add on the left: pixels, or a percentage such as 50%.
     right
@@ -98,7 +101,7 @@ def outpaint(
 
     maps = carried.maps() if carried else ()
     task = Outpaint(left=left, right=right, top=top, bottom=bottom, kind=kind, tile=tile, avoid=avoid, carry=maps)
-    return write_samples(source, task, n, output, settings, running)
+    return write_samples(source, styling.around(task) if styling else task, n, output, settings, running)
 
 
 def fill(
@@ -119,7 +122,7 @@ def fill(
     Parameters
     ----------
     source
-        A picture or a model file.
+        A picture, a model file, or a folder of them.
     mask
         What to remove: white on black, or strokes on transparency.
     n

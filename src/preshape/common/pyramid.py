@@ -14,6 +14,18 @@ def halve(values: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(F.avg_pool2d(grid, 2, ceil_mode=True)[0].permute(1, 2, 0).numpy())
 
 
+def reduced(values: np.ndarray, level: int) -> np.ndarray:
+    """Halved `level` times."""
+    for _ in range(level):
+        values = halve(values)
+    return values
+
+
+def enlarged(values: np.ndarray, shape: Shape, level: int) -> np.ndarray:
+    """From `level` halvings back to `shape`, by repeating each value."""
+    return np.ascontiguousarray(values.repeat(1 << level, 1)[:, : shape[1]].repeat(1 << level, 0)[: shape[0]])
+
+
 def shrink_mask(mask: np.ndarray) -> np.ndarray:
     """Whether each 2x2 block holds any of the mask."""
     rows = mask[::2].copy()

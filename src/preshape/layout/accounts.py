@@ -3,7 +3,7 @@
 import numpy as np
 
 from preshape.layout.brief import USUAL_VARIETY, Brief
-from preshape.layout.ledger import Ledger, shift_bins
+from preshape.layout.ledger import TRAITS, Ledger, shift_bins
 from preshape.layout.terrain import Terrain
 from preshape.maps.kernel import Array
 from preshape.maps.sourcemap import period_of
@@ -12,29 +12,51 @@ ROW_SLACK = 0.08  # of the height: how far a scene's content moves up or down fo
 
 
 def open_ledger(
-    terrain: Terrain, brief: Brief, usable: Array, frozen: Array, home: tuple[Array, Array], scene: bool
+    terrain: Terrain,
+    brief: Brief,
+    usable: Array,
+    frozen: Array,
+    home: tuple[Array, Array],
+    scene: bool,
+    drawn: tuple[Array, Array, Array] | None,
 ) -> Ledger:
-    """`home` is the source row that each row of the canvas corresponds to, and the same for columns."""
+    """`home` is the source row that each row of the canvas corresponds to, and the same for columns.
+
+    `drawn` is what a guide wants, what the source offers, and the pull between them.
+    """
     height, width = terrain.shape
     cells = _cell_accounts(terrain, brief, usable, frozen.size)
     shifts = _shift_accounts(terrain, brief)
     kinds = _kind_accounts(terrain, brief, -cells[:, 0], frozen)
     distance = np.abs(home[0][:, None] - np.arange(height)) / height
     rows = 10 * scene * (distance - ROW_SLACK).clip(0) ** 2
-    # Geodesic matching (Eq. 13): each place is drawn toward the Pre-Shape that the source has there.
-    pull = 2.0 * (1 - brief.variety) ** 2 * (not brief.completes)
-    offered = (pull * terrain.preshape_weight * terrain.preshapes).astype(np.float32)
+    if scene and brief.completes:  # the held part fixes the height of the horizon
+        rows += 0.5 * distance
+    if drawn is None:
+        # Geodesic matching (Eq. 13): each place is drawn toward the Pre-Shape that the source has there.
+        offered = terrain.preshape_weight * terrain.preshapes
+        pull = 4.0 * (1 - brief.variety) ** 4 * (not brief.completes)
+        drawn = offered[home[0]][:, home[1]], offered, np.full(frozen.shape, pull)
+    else:  # a guide says what goes where, whatever mix that makes
+        cells[:, 1:] *= 0.1
+        kinds[:, 1] = shifts[:, 2] = 0
+        rows *= 0.3
+    wanted, offered, pull = (np.ascontiguousarray(each, np.float32) for each in drawn)
     return Ledger(
-        accounts=np.vstack([cells, shifts, kinds]),
+        accounts=np.vstack([cells, shifts, kinds, np.zeros((TRAITS, 3))]),
         kind=terrain.kind + len(cells) + len(shifts),
         structure=terrain.structure,
+        traits=(terrain.traits - np.average(terrain.traits, (0, 1), usable)).astype(np.float32),
         cropping=3 * terrain.rarity,
         usable=usable,
         rows=rows.astype(np.float32),
-        wanted=np.ascontiguousarray(offered[home[0]][:, home[1]]),
+        wanted=wanted,
         offered=offered,
+        pull=pull,
         frozen=frozen,
         period=period_of((frozen.shape[0], frozen.shape[1]), brief.wrap),
+        overhang=(2, min(12, width)) if brief.outpaints else (0, 0),
+        mirror_price=0.1,
     )
 
 
@@ -42,7 +64,7 @@ def with_whim(ledger: Ledger, rng: np.random.Generator) -> Ledger:
     """Give each shift a small random price. Otherwise every seed would find the same few cheapest layouts."""
     rows, columns = shift_bins((ledger.kind.shape[0], ledger.kind.shape[1]))
     accounts = ledger.accounts.copy()
-    accounts[ledger.kind.size :][: rows * columns, 2] += rng.normal(0, 0.01, rows * columns)
+    accounts[ledger.kind.size :][: rows * columns, 2] += rng.normal(0, 0.02, rows * columns)
     return ledger._replace(accounts=accounts)
 
 
@@ -51,19 +73,21 @@ def _cell_accounts(terrain: Terrain, brief: Brief, usable: Array, places: int) -
     # Rare things survive on a smaller canvas, and are not repeated when a picture is completed.
     rare_share = 1.0 if brief.completes else max(share, 1.0)
     target = usable * (share + (rare_share - share) * np.sqrt(rarity))
-    stiffness = (0.005 + 0.5 * rarity) / rare_share
-    return np.stack([-target, stiffness, np.zeros_like(target)], -1).reshape(-1, 3)
+    stiffness = (0.002 + 0.5 * rarity) / rare_share
+    return np.stack([-target, stiffness, brief.completes * (0.1 if brief.outpaints else 1.0) * rarity], -1).reshape(
+        -1, 3
+    )
 
 
 def _shift_accounts(terrain: Terrain, brief: Brief) -> Array:
     down, across = (np.minimum(np.arange(n), n - np.arange(n)) for n in shift_bins(terrain.shape))
-    at_home = np.exp(-(down[:, None] ** 2 + across**2) / 2).ravel()
+    at_home = np.exp(-(down[:, None] ** 2 + across**2) / 4).ravel()
     push = brief.variety / USUAL_VARIETY
-    stiffness = np.full_like(at_home, 0.1 * (0.2 + 0.8 * push**2) / terrain.kind.size)
+    stiffness = np.full_like(at_home, 0.14 * (0.2 + 0.8 * push**2) / terrain.kind.size)
     return np.stack([np.zeros_like(at_home), stiffness, 0.08 * push * at_home], -1)
 
 
 def _kind_accounts(terrain: Terrain, brief: Brief, cell_targets: Array, frozen: Array) -> Array:
     target = np.bincount(terrain.kind.ravel(), cell_targets) * frozen.size / cell_targets.sum()
-    stiffness = (0.1 if brief.completes else 0.6) / (target + 10)
+    stiffness = (0.1 * brief.outpaints if brief.completes else 1.0) / (target + 10)
     return np.stack([-target, stiffness, np.zeros_like(target)], -1)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preshape.layout.ledger import Ledger, book, try_paste
+from preshape.layout.ledger import TRAITS, Ledger, book, try_paste
 from preshape.maps.kernel import Array
 from preshape.maps.paste import stamp, window_sources
 from preshape.maps.sourcemap import EMPTY, SourceMap, Wrap
@@ -35,7 +35,8 @@ class Trial(NamedTuple):
 class Board:
     def __init__(self, features: Array, ledger: Ledger, wrap: Wrap, held: Array) -> None:
         self.features, self.wrap = features, wrap
-        self.ledger = ledger._replace(accounts=ledger.accounts.copy())
+        self.held_ledger = ledger._replace(accounts=ledger.accounts.copy())
+        self.ledger = self.held_ledger._replace(overhang=(0, 0))
         self.labels = np.full(ledger.frozen.shape, EMPTY, np.int32)
         self.pieces = np.array([held, held])  # the last row is where a new piece is tried
         self.cost = 0.0
@@ -43,6 +44,18 @@ class Board:
         if ledger.frozen.any():
             whole = Window(0, 0, *self.labels.shape)
             self.commit(Trial(held, whole, self.sources(held, whole), np.pad(ledger.frozen, 1), 0, ledger.frozen.sum()))
+
+    def run_on(self, depth: int) -> None:
+        """Let what is held run on for `depth` cells, so that its neighbours have room to choose their cut."""
+        rows, columns = (np.flatnonzero(self.ledger.frozen.any(axis)) for axis in (1, 0))
+        window = self.window(rows[0] - depth, columns[0] - depth, rows[-1] + 1 + depth, columns[-1] + 1 + depth)
+        self.commit(self.attempt(self.pieces[HELD].copy(), window))
+
+    def keep_tone(self) -> None:
+        """Start to charge for the traits. Until the canvas is covered, their sums say nothing."""
+        traits = self.ledger.accounts[-TRAITS:]
+        traits[:, 1] = 4 / self.labels.size
+        self.cost += float(traits[:, 0] ** 2 @ traits[:, 1])
 
     def window(self, top: int, left: int, bottom: int, right: int) -> Window:
         """Cut down to the canvas, or on a tile to less than one turn."""
@@ -78,7 +91,8 @@ class Board:
 
     def attempt(self, piece: Array, window: Window) -> Trial:
         sources = self.sources(piece, window)
-        return Trial(piece, window, sources, *try_paste(self.ledger, self.features, sources, window.top, window.left))
+        ledger = self.held_ledger if piece.tobytes() == self.pieces[HELD].tobytes() else self.ledger
+        return Trial(piece, window, sources, *try_paste(ledger, self.features, sources, window.top, window.left))
 
     def commit(self, trial: Trial) -> None:
         known = np.flatnonzero((self.pieces[:-1] == trial.piece).all(1))

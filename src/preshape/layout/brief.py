@@ -23,3 +23,9 @@ class Brief:
     completes: bool = False  # the held part is the picture and the rest goes on from it, so nothing rare repeats
     labels: np.ndarray | None = None  # integers on the source; cuts go round what they mark
     guide: np.ndarray | None = None  # (H, W, C) colours on the canvas that the layout follows
+    trust: np.ndarray | None = None  # (H, W), 0 to 1: how closely, where that differs from place to place
+    flat_guide: bool = False  # the guide is a sketch: its colours stand for whole textures
+
+    @property
+    def outpaints(self) -> bool:
+        return self.held is not None and self.completes and self.shape != self.held.shape

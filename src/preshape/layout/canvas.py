@@ -36,8 +36,9 @@ class Canvas:
             for level in range(1, coarsest + 1):
                 removed = shrink_mask(removed)
                 self.frozen[level] &= ~removed
-        # Aligning moves a piece by a pixel at each scale, and by one more round a tile: keep that far away.
-        side = 5 if any(brief.wrap) else 3
+        # At each scale a piece may slip by a pixel as it is aligned, by one more round a tile, and by two more
+        # where it is mirrored. Keep that far from what is avoided.
+        side = 1 + 2 * (1 + any(brief.wrap) + 2 * brief.outpaints)
         self.usable = [~self.avoided[0], *(~ndimage.maximum_filter(mask, side) for mask in self.avoided[1:])]
 
     def coarsest_usable(self, level: int) -> int:

@@ -31,9 +31,9 @@ def cell_level(levels: Sequence[Array], working_size: int | None) -> int:
 
 
 def is_scene(look: Array) -> bool:
-    """Whether the look of the (h, w, C) cells changes from top to bottom by more than chance would have it."""
-    rows = ndimage.gaussian_filter1d(look.mean(1), len(look) / 16, axis=0)
-    return bool(rows.var(0).sum() > 0.1 * look.var((0, 1)).sum())
+    """Whether large parts of the (h, w, C) cells differ in look. In a texture, every part is like every other."""
+    reach = math.sqrt(look.shape[0] * look.shape[1]) / 16
+    return bool(ndimage.gaussian_filter(look, (reach, reach, 0)).var((0, 1)).sum() > 0.25 * look.var((0, 1)).sum())
 
 
 def _contrast(colours: Array) -> float:

@@ -35,13 +35,10 @@ def cover(board: Board, matcher: Matcher, piece_shape: tuple[float, float], trie
         anchor = np.where(backward, shape - 1 - anchor, anchor)
         start, end = np.where(backward, (shape - end, shape - start), (start, end))
         window = _holding(board.window(*start, *end), anchor)
-        pieces = (
-            matcher.extending(
-                board, window, anchor, tries if len(board.pieces) > 2 or board.empty < board.labels.size else 1
-            )
-            if tries
-            else []
-        )
+        pieces = []
+        if tries:
+            wish = matcher.extending(board, window)
+            pieces = matcher.best(board, window, anchor, wish, tries if len(wish.queries) else 1)
         trials = [board.attempt(piece, window) for piece in pieces]
         trials = [trial for trial in trials if trial.filled] or [board.attempt(_any_piece(board, anchor, rng), window)]
         board.commit(min(trials, key=merit))
@@ -66,16 +63,38 @@ def mend(board: Board, matcher: Matcher, spots: int, reach: float, interpolate: 
         spots -= at_once
         for seam in np.searchsorted(urgency, rng.random(at_once) * urgency[-1]):
             anchor = seams.first[seam]
-            radii = (3 * (reach / 3) ** rng.random() * np.exp(rng.normal(0, 0.3, 2))).astype(int) + 1
-            window = board.window(*(anchor - radii), *(anchor + radii + 1))
+            window = _around(board, anchor, reach, rng)
             sides = board.pieces[[board.labels[tuple(anchor)], board.labels[tuple(seams.second[seam])]]]
             for side in sides:
                 if (trial := board.attempt(side, window)).cost < -1e-3:
                     board.commit(trial)
             if rng.random() < 0.5:
-                pieces = matcher.replacing(board, window, anchor, 2)
+                wish = matcher.replacing(board, window)
             else:
-                pieces = matcher.bridging(board, window, anchor, sides, interpolate, 2)
-            best = min((board.attempt(piece, window) for piece in pieces), key=lambda trial: trial.cost, default=None)
-            if best and best.cost < -WORTH_A_PIECE:
-                board.commit(best)
+                wish = matcher.bridging(board, window, anchor, sides, interpolate)
+            _paste_if_better(board, window, matcher.best(board, window, anchor, wish, 2))
+
+
+def follow(board: Board, matcher: Matcher, spots: int, reach: float) -> None:
+    """As `mend`, at the places that are least like the guide."""
+    ledger, rng = board.ledger, matcher.rng
+    while spots > 0:
+        misfit = ((board.source_map().fetch(ledger.offered) - ledger.wanted) ** 2).sum(-1) * ledger.pull
+        urgency = np.cumsum((misfit + 0.01) * ~ledger.frozen)
+        at_once = min(spots, misfit.size // 1000 + 1)
+        spots -= at_once
+        for place in np.searchsorted(urgency, rng.random(at_once) * urgency[-1]):
+            anchor = np.array(divmod(place, misfit.shape[1]))
+            window = _around(board, anchor, reach, rng)
+            _paste_if_better(board, window, matcher.best(board, window, anchor, matcher.replacing(board, window), 3))
+
+
+def _around(board: Board, anchor: Array, reach: float, rng: np.random.Generator) -> Window:
+    radii = (3 * (reach / 3) ** rng.random() * np.exp(rng.normal(0, 0.3, 2))).astype(int) + 1
+    return board.window(*(anchor - radii), *(anchor + radii + 1))
+
+
+def _paste_if_better(board: Board, window: Window, pieces: list[Array]) -> None:
+    best = min((board.attempt(piece, window) for piece in pieces), key=lambda trial: trial.cost, default=None)
+    if best and best.cost < -WORTH_A_PIECE:
+        board.commit(best)

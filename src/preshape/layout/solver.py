@@ -8,9 +8,10 @@ from preshape.layout.accounts import open_ledger, with_whim
 from preshape.layout.board import HELD, Board
 from preshape.layout.brief import USUAL_VARIETY, Brief
 from preshape.layout.canvas import Canvas
+from preshape.layout.guiding import guidance
 from preshape.layout.matching import Matcher
 from preshape.layout.scale import MOST_CELLS, USUAL_SIDE, is_scene
-from preshape.layout.search import cover, mend
+from preshape.layout.search import cover, follow, mend
 from preshape.layout.source import Source
 from preshape.layout.steering import steered_features, steered_terrain
 from preshape.maps.refining import aligned, doubled, recut
@@ -34,9 +35,12 @@ class Solver:
         if brief.avoid is not None:
             terrain = terrain.hiding(canvas.avoided[level])
         self.terrain, home = terrain, canvas.home(level)
-        self.scene = is_scene(source.terrain(source.level).look) if brief.kind == "auto" else brief.kind == "scene"
+        # A picture whose top must meet its bottom has no up and down.
+        guessed = brief.kind == "auto" and not brief.wrap[0] and is_scene(source.terrain(source.level).look)
+        self.scene = guessed or brief.kind == "scene"
         self.home_rows = home[0] if self.scene else None
-        self.ledger = open_ledger(terrain, brief, canvas.usable[level], canvas.frozen[level], home, self.scene)
+        drawn = None if brief.guide is None else guidance(brief, source.levels[level], level)
+        self.ledger = open_ledger(terrain, brief, canvas.usable[level], canvas.frozen[level], home, self.scene, drawn)
 
     def draw(self, seed: int) -> SourceMap:
         source_map = self.layout(seed)
@@ -56,18 +60,22 @@ class Solver:
         searching = "seam-search" not in without
         boards = [
             Board(self.terrain.features, ledger, self.brief.wrap, self.canvas.held_piece(self.level))
-            for _ in range(math.ceil(7 / load) if searching else 1)
+            for _ in range(math.ceil(10 / load) if searching else 1)
         ]
         for board in boards:
-            cover(board, matcher, self._piece_shape(), 4 * searching)
-        for spots, reach, kept in ((3, 24, 2), (8, 24, 1), (24, 14, 1)):
+            if self.brief.held is not None:
+                board.run_on(int(rng.integers(2, 9)))
+            cover(board, matcher, self._piece_shape(), 3 * searching)
+            if self.brief.guide is None and not self.brief.completes:
+                board.keep_tone()
+        for spots, reach, kept in ((0, 24, 3), (7, 24, 1), (24, 14, 1)):
             for board in boards if searching and "patch-search" not in without else []:
-                mend(board, matcher, round(spots * load * self._mending(load)), reach, "fags" not in without)
+                mend(board, matcher, round(spots * load), reach, "fags" not in without)
             boards = sorted(boards, key=lambda board: board.cost)[:kept]
+        for reach in (20, 14, 10, 7) if self.brief.guide is not None else ():
+            follow(boards[0], matcher, round(120 * load), reach)
+            mend(boards[0], matcher, round(40 * load), reach, "fags" not in without)
         return boards[0].source_map()
-
-    def _mending(self, load: float) -> float:
-        return 1.0
 
     def _piece_shape(self) -> tuple[float, float]:
         """About half the source's side. On a fine grid they are smaller, though still many grains across."""

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from preshape.common.pyramid import halve
+from preshape.common.pyramid import enlarged, halve, reduced
 from preshape.layout.terrain import Terrain, survey
 from preshape.maps.kernel import Array
 from preshape.maps.paste import MASKING, SOLIDITY, VALUES
@@ -37,18 +37,17 @@ class Source:
 
     def _terrain(self, level: int) -> Terrain:
         finer = max(level - 2, 0)
-        edges = np.abs(np.stack(np.gradient(self.levels[finer].mean(2)), -1))
-        for _ in range(level - finer):
-            edges = halve(edges)
+        edges = np.stack([np.abs(slope).mean(2) for slope in np.gradient(self.levels[finer], axis=(0, 1))], -1)
+        edges = reduced(edges, level - finer)
         return survey(self.levels[level], edges, self.encode(self.levels[level]), "geodesic" not in self.without)
 
     def _fine_features(self, level: int) -> Array:
         """Below the layout's grid a seam only moves by a few pixels, and colour is enough to guide it."""
-        colours, cell = self.levels[level], 1 << (self.level - level)
+        colours = self.levels[level]
         height, width, bands = colours.shape
         features = np.empty((height, width, VALUES + bands), np.float32)
         features[..., VALUES:] = colours
         features[..., MASKING] = 0.002 * bands
         rarity = self.terrain(self.level).rarity
-        features[..., SOLIDITY] = (0.004 + 0.1 * rarity).repeat(cell, 1)[:, :width].repeat(cell, 0)[:height]
+        features[..., SOLIDITY] = enlarged(0.004 + 0.1 * rarity, (height, width), self.level - level)
         return features

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from preshape.common.pyramid import halve
+from preshape.common.pyramid import halve, reduced
 from preshape.layout.terrain import Terrain
 from preshape.maps.kernel import Array
 from preshape.maps.paste import SOLIDITY
@@ -11,10 +11,7 @@ MOST_CLASSES = 16  # past this, the numbers name instances, whose mix means noth
 
 
 def steered_terrain(terrain: Terrain, labels: Array, level: int) -> Terrain:
-    marked = _interior(labels)
-    for _ in range(level):
-        marked = halve(marked)
-    cell = 1 << level
+    marked, cell = reduced(_interior(labels), level), 1 << level
     names, classes = np.unique(labels[::cell, ::cell], return_inverse=True)
     return terrain.steered(marked[..., 0] ** 2, classes if len(names) <= MOST_CLASSES else classes.clip(0, 1))
 

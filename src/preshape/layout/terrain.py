@@ -23,6 +23,7 @@ class Terrain:
     kind: Array  # a cluster of similar cells; a sample keeps the source's mix of kinds
     rarity: Array  # 0 for background, 1 for things with few likenesses; a sample shows these once
     structure: Array  # contrast, with mean 1; it is what the eye sees move
+    traits: Array  # lightness, colour, sharpness and contrast; a sample keeps the means of these
     preshape_weight: float
 
     @property
@@ -45,7 +46,7 @@ class Terrain:
 
 def survey(colours: Array, edges: Array, preshapes: Array, geodesic: bool) -> Terrain:
     """From each cell's mean colour, its edge strength down and across, and its Pre-Shape."""
-    tone = colours @ OPPONENT.T if colours.shape[2] == 3 else colours
+    tone = tone_of(colours)
     contrast = float(np.sqrt(0.2 * (np.sqrt(tone.var((0, 1)).sum()) + 0.01)))
     tone, grain = tone / contrast, np.sqrt(edges / contrast + 0.004)
     relief = tone - _blur(tone, 2)
@@ -54,16 +55,36 @@ def survey(colours: Array, edges: Array, preshapes: Array, geodesic: bool) -> Te
     weight = 0.5 * geodesic * float(np.sqrt(tone.var((0, 1)).sum() / (preshapes.var((0, 1)).sum() + 1e-4)))
     values = np.concatenate([weight * preshapes, 0.8 * tone, 1 * relief, 1 * grain, 1.5 * _blur(grain, 1.5)], -1)
     rarity = _rarity(look)
-    features = np.zeros((*values.shape[:2], VALUES + values.shape[2]), np.float32)
-    features[..., VALUES:] = values
+    lines = 4 * np.stack([_lines(edges[..., 0], 1), _lines(edges[..., 1], 0)], -1) / contrast
+    features = np.concatenate([np.zeros((*values.shape[:2], VALUES)), values, lines], -1, dtype=np.float32)
     features[..., MASKING] = 0.04 + 1.0 * _busyness(values)
-    features[..., SOLIDITY] = 0.01 + 0.5 * rarity
+    features[..., SOLIDITY] = 0.01 + 0.5 * rarity + _waterline(relief[..., 0])[:, None]
     structure = _blur(np.abs(relief[..., :1]), 1)[..., 0] + 0.01
-    return Terrain(features, preshapes, look, _kinds(look), rarity, structure / structure.mean(), weight)
+    structure /= structure.mean()
+    return Terrain(
+        features, preshapes, look, clusters(look, KINDS), rarity, structure, _traits(tone, edges / contrast), weight
+    )
+
+
+def _traits(tone: Array, edges: Array) -> Array:
+    tone = np.pad(tone - tone.mean((0, 1)), ((0, 0), (0, 0), (0, 3 - tone.shape[2])))
+    sharpness = edges.sum(-1, keepdims=True)
+    return np.concatenate([tone, 4 * sharpness, 1.5 * tone[..., :1] ** 2], -1)
+
+
+def tone_of(colours: Array) -> Array:
+    """Lightness, then red against green and yellow against blue."""
+    return colours @ OPPONENT.T if colours.shape[2] == 3 else colours
 
 
 def _blur(values: Array, sigma: float) -> Array:
     return ndimage.gaussian_filter(values, (sigma, sigma, 0), mode="nearest")
+
+
+def _lines(edges: Array, along: int) -> Array:
+    """Edges that run on for many cells, such as a horizon or a course of bricks: a step in one is plain to see."""
+    ridge = edges - ndimage.gaussian_filter1d(edges, 2, axis=1 - along, mode="nearest")
+    return ndimage.median_filter(ridge, 15, axes=along)
 
 
 def _busyness(values: Array) -> Array:
@@ -73,6 +94,23 @@ def _busyness(values: Array) -> Array:
     """
     spread = ((values - _blur(values, 1.5)) ** 2).sum(-1)
     return 2 * ndimage.gaussian_filter(ndimage.percentile_filter(spread, 35, 9), 1)
+
+
+def _waterline(relief: Array) -> Array:
+    """(h,): a price on the rows where a scene meets its reflection, since a cut along them would part the two."""
+    height = len(relief)
+    detail = relief - ndimage.gaussian_filter1d(relief, 6, axis=1)
+    reach, price = max(height // 5, 2), np.zeros(height, np.float32)
+    best, axis = 0.0, 0
+    for twice in range(2 * reach, 2 * (height - reach) - 1):  # the axis lies on a row, or between two
+        above = detail[twice // 2 - reach : twice // 2 - 1][::-1]
+        below = detail[(twice + 1) // 2 + 2 :][: len(above)]
+        energy = np.sqrt((above**2).sum() * (below**2).sum())
+        if (likeness := float((above[: len(below)] * below).sum() / (energy + 1e-6))) > best:
+            best, axis = likeness, twice // 2
+    if best > 0.5:
+        price[max(axis - reach // 2, 0) : axis + reach // 2 + 1] = 0.3
+    return price
 
 
 def _squared_distances(points: Array, others: Array) -> Array:
@@ -94,13 +132,13 @@ def _rarity(look: Array) -> Array:
     return ndimage.grey_closing(((reach / (np.median(reach) + 0.03) - 1.3) / 2.5).clip(0, 1), 3).astype(np.float32)
 
 
-def _kinds(look: Array) -> Array:
-    """K-means from the farthest points, so that small distinct things get a kind of their own."""
+def clusters(look: Array, count: int) -> Array:
+    """(h, w): K-means from the farthest points, so that small distinct things get a cluster of their own."""
     some = _some(look, 4096)
     centres = some[:1]
-    while len(centres) < KINDS:
+    while len(centres) < count:
         centres = np.vstack([centres, some[_squared_distances(some, centres).min(1).argmax()]])
     for _ in range(12):
-        members = np.eye(KINDS)[_squared_distances(some, centres).argmin(1)]
+        members = np.eye(count)[_squared_distances(some, centres).argmin(1)]
         centres = (members.T @ some + 1e-3 * centres) / (members.sum(0)[:, None] + 1e-3)
     return _squared_distances(look.reshape(-1, look.shape[2]), centres).argmin(1).reshape(look.shape[:2])

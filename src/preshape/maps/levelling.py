@@ -11,7 +11,7 @@ from preshape.maps.kernel import Array, kernel, leaf
 from preshape.maps.sourcemap import NO_WRAP, Shape, SourceMap, sample_at
 
 REACH = 0.25  # of the source's long side: how far a correction spreads before the source's own tone returns
-LARGEST_STEP = 0.2  # of a channel's range. A larger mismatch is an object's edge, and levelling it would smear
+LARGEST_STEP = 0.38  # of the values' range. A larger mismatch is an object's edge, and levelling it would smear
 BLOCK = 8
 COARSEST = 24
 SWEEPS, COARSEST_SWEEPS = 8, 120
@@ -23,7 +23,7 @@ def render(source_map: SourceMap, values: Array, usable: Array | None = None, al
     if not len(source_map.seams.first):
         return collage
     low, high = _channel_range(values)
-    steps = _steps(source_map, values, usable, (high - low) * LARGEST_STEP)
+    steps = _steps(source_map, values, usable, float((high - low).max()) * LARGEST_STEP)
     if alpha:  # levelling the last channel would make clear places faintly visible
         steps[:, -1] = 0
     screening = (REACH * max(source_map.source_shape)) ** -2
@@ -37,21 +37,18 @@ def _channel_range(values: Array) -> tuple[Array, Array]:
     return values.min(0).min(0).astype(np.float32), values.max(0).max(0).astype(np.float32)
 
 
-def _steps(source_map: SourceMap, values: Array, usable: Array | None, limit: Array) -> Array:
+def _steps(source_map: SourceMap, values: Array, usable: Array | None, limit: float) -> Array:
     """(n, C): at each seam, how much the correction must rise from the first place to the second."""
-    first, second, step, a, b = source_map.seams
-    differences, known = [], []
-    for own, other, hidden in ((a, b - step, b - step), (a + step, b, a + step)):
-        differences.append(sample_at(values, own).astype(np.float32) - sample_at(values, other))
-        inside = ((hidden >= 0) & (hidden < source_map.source_shape)).all(1)
-        known.append(inside if usable is None else inside & sample_at(usable, hidden))
-    plain = sample_at(values, a).astype(np.float32) - sample_at(values, b)
-    weights = np.stack([*known, ~(known[0] | known[1])]).astype(np.float32)[..., None]
-    steps = (np.stack([*differences, plain]) * weights).sum(0) / weights.sum(0)
-    # A join to frozen pixels could not choose its course, so there the whole step is levelled.
-    forced = source_map.frozen[tuple(first.T)] | source_map.frozen[tuple(second.T)]
-    limit = np.maximum(limit, 1e-12) * np.where(forced, 3, 1)[:, None]
-    return (limit * np.tanh(steps / limit)).astype(np.float32)
+    _, _, step, a, b = source_map.seams
+    shown_a, shown_b = sample_at(values, a).astype(np.float32), sample_at(values, b).astype(np.float32)
+    hidden_a, hidden_b = sample_at(values, a + step), sample_at(values, b - step)
+    at_first, at_second = shown_a - hidden_b, hidden_a - shown_b
+    if usable is not None:
+        known_a, known_b = sample_at(usable, a + step)[:, None], sample_at(usable, b - step)[:, None]
+        at_first = np.where(known_b, at_first, np.where(known_a, at_second, shown_a - shown_b))
+        at_second = np.where(known_a, at_second, at_first)
+    steps = ((at_first + at_second) / 2).astype(np.float32)
+    return steps / (1 + (np.abs(steps).max(1, keepdims=True) / np.float32(max(limit, 1e-30))) ** 6)
 
 
 def _solve(source_map: SourceMap, steps: Array, screening: float, level: int) -> Array:

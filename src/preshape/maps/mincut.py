@@ -158,7 +158,8 @@ def minimum_cut(capacity: Array, excess: Array, width: int) -> Array:
                 tail, way = (node, direction) if tree == SOURCE else (other, direction ^ 1)
                 count = _augment(capacity, excess, steps, state, orphans, tail, way)
                 last = _adopt(capacity, steps, state, orphans, count, queue, last, now)
-    sink_side = np.empty(size, np.bool_)
-    for node in range(size):
-        sink_side[node] = state[node, TREE] == SINK
+    sink_side = np.empty((size // width, width), np.bool_)
+    for row in range(size // width):
+        for column in range(width):
+            sink_side[row, column] = state[row * width + column, TREE] == SINK
     return sink_side

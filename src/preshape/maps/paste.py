@@ -11,7 +11,7 @@ import numpy as np
 
 from preshape.maps.kernel import Array, kernel, leaf
 from preshape.maps.mincut import DOWN, RIGHT, minimum_cut
-from preshape.maps.sourcemap import EMPTY, Shape, locate
+from preshape.maps.sourcemap import EMPTY, Shape, locate, reflect
 
 MASKING, SOLIDITY, VALUES = 0, 1, 2
 FORCED = 1e4  # a price that outweighs any seam
@@ -32,11 +32,10 @@ def mismatch(a: Array, b: Array) -> float:
 
 @leaf
 def _swap(features: Array, y: int, x: int, y2: int, x2: int) -> float:
-    bottom, right = features.shape[0] - 1, features.shape[1] - 1
-    a = features[min(max(y, 0), bottom), min(max(x, 0), right)]
-    cost = mismatch(a, features[min(max(y2, 0), bottom), min(max(x2, 0), right)])
-    inside = min(y, x, y2, x2) >= 0 and max(y, y2) <= bottom and max(x, x2) <= right
-    return cost if inside else 1.5 * cost + 0.3  # a cut along the source's own edge is straight, and so shows more
+    height, width = features.shape[:2]
+    cost = mismatch(features[reflect(y, height), reflect(x, width)], features[reflect(y2, height), reflect(x2, width)])
+    inside = min(y, x, y2, x2) >= 0 and max(y, y2) < height and max(x, x2) < width
+    return cost if inside else 1.3 * cost + 0.2  # a cut along the source's own edge is straight, and so shows more
 
 
 @leaf
@@ -81,12 +80,6 @@ def window_sources(
     return sources
 
 
-@leaf
-def _pair(features: Array, sources: Array, i: int, j: int, down: int, first_new: int, second_new: int) -> float:
-    a, b = sources[i, j, 2 * first_new :], sources[i + down, j + 1 - down, 2 * second_new :]
-    return seam_cost(features, a[0], a[1], b[0], b[1], down)
-
-
 @kernel
 def cut(features: Array, sources: Array, free: Array, price: Array) -> tuple[Array, float]:
     """Which of the `free` places take the new piece, and by how much the cost of the seams changes.
@@ -96,40 +89,54 @@ def cut(features: Array, sources: Array, free: Array, price: Array) -> tuple[Arr
     height, width = free.shape
     capacity = np.zeros((height * width, 4), np.int64)
     excess = np.zeros(height * width, np.int64)
+    edges = np.zeros((height, width, 2, 4), np.int64)  # each edge's cost when neither, either or both ends change
+    swaps = np.full((height, width), -1.0)
     for i in range(height - 1):
         for j in range(width - 1):
             node = i * width + j
-            if free[i, j]:
-                excess[node] += round(price[i, j] * UNITS)
+            excess[node] += np.int64(price[i, j] * UNITS) * free[i, j]
             for down in range(2):
-                first, second = free[i, j], free[i + down, j + 1 - down]
+                i2, j2 = i + down, j + 1 - down
+                first, second, costs = free[i, j], free[i2, j2], edges[i, j, down]
                 if not (first or second):
                     continue
-                other = node + (width if down else 1)
-                old = round(_pair(features, sources, i, j, down, 0, 0) * UNITS)
-                first_only = round(_pair(features, sources, i, j, down, 1, 0) * UNITS) - old if first else 0
-                second_only = round(_pair(features, sources, i, j, down, 0, 1) * UNITS) - old if second else 0
+                _edge(features, sources, swaps, i, j, down, costs)
+                first_only, second_only = (costs[1] - costs[0]) * first, (costs[2] - costs[0]) * second
                 if first and second:
-                    both = round(_pair(features, sources, i, j, down, 1, 1) * UNITS) - old
                     # Squared differences can break the triangle inequality; the surplus is then left out.
-                    coupling = max(first_only + second_only - both, 0)
+                    coupling = max(costs[1] + costs[2] - costs[0] - costs[3], 0)
                     share = min(max(first_only, 0), coupling)
                     direction = DOWN if down else RIGHT
-                    capacity[other, direction ^ 1], capacity[node, direction] = share, coupling - share
+                    capacity[i2 * width + j2, direction ^ 1], capacity[node, direction] = share, coupling - share
                     first_only -= share
-                    second_only = both - first_only
+                    second_only = costs[3] - costs[0] - first_only
                 excess[node] += first_only
-                excess[other] += second_only
-    taken = minimum_cut(capacity, excess, width).reshape(height, width)
-    change = 0.0
+                excess[i2 * width + j2] += second_only
+    taken = minimum_cut(capacity, excess, width)
+    change = 0
     for i in range(height - 1):
         for j in range(width - 1):
             for down in range(2):
-                first, second = taken[i, j], taken[i + down, j + 1 - down]
-                if first or second:
-                    change += _pair(features, sources, i, j, down, np.int64(first), np.int64(second))
-                    change -= _pair(features, sources, i, j, down, 0, 0)
-    return taken, change
+                change += edges[i, j, down, taken[i, j] + 2 * taken[i + down, j + 1 - down]] - edges[i, j, down, 0]
+    return taken, change / UNITS
+
+
+@leaf
+def _edge(features: Array, sources: Array, swaps: Array, i: int, j: int, down: int, costs: Array) -> None:
+    a, b = sources[i, j], sources[i + down, j + 1 - down]
+    if b[0] - a[0] == down == b[2] - a[2] and b[1] - a[1] == 1 - down == b[3] - a[3]:
+        # Most edges lie inside both the old piece and the new, where each place's mismatch serves all four of its own.
+        total = 0.0
+        for end in range(2):
+            y, x = i + end * down, j + end * (1 - down)
+            if swaps[y, x] < 0:
+                swaps[y, x] = _swap(features, sources[y, x, 0], sources[y, x, 1], sources[y, x, 2], sources[y, x, 3])
+            total += swaps[y, x]
+        costs[1] = costs[2] = total * UNITS
+        return
+    for case in range(4):
+        first, second = 2 * (case & 1), case & 2
+        costs[case] = seam_cost(features, a[first], a[first + 1], b[second], b[second + 1], down) * UNITS
 
 
 @kernel

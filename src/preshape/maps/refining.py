@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from preshape.common.pyramid import enlarged
 from preshape.maps.kernel import Array, kernel
 from preshape.maps.paste import FORCED, cut, stamp, window_sources, wrapped
-from preshape.maps.sourcemap import Shape, SourceMap, sample_at
+from preshape.maps.sourcemap import Shape, SourceMap, reflect, sample_at
 
 NUDGES = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 NUDGE_GAIN = 0.93  # a nudge must lower the mismatch to this share, or it is only fitting noise
@@ -16,8 +17,7 @@ BAND = 3  # pixels that a seam may move at each scale
 
 def doubled(source_map: SourceMap, frozen: Array, source_shape: Shape, frozen_piece: int) -> SourceMap:
     """The same map on a grid of `frozen`'s shape, whose frozen places show `frozen_piece`."""
-    height, width = frozen.shape
-    labels = np.ascontiguousarray(source_map.labels.repeat(2, 1)[:, :width].repeat(2, 0)[:height])
+    labels = enlarged(source_map.labels, frozen.shape, 1)
     labels[frozen] = frozen_piece
     return SourceMap(labels, source_map.pieces * 2, frozen, source_shape, source_map.wrap)
 
@@ -27,7 +27,8 @@ def aligned(source_map: SourceMap, values: Array, pinned: int) -> SourceMap:
     first, second, step, a, b = source_map.seams
     sides = np.concatenate([source_map.labels[tuple(first.T)], source_map.labels[tuple(second.T)]])
     others = np.roll(sides, len(first))
-    own, facing = np.concatenate([a, b]), np.concatenate([b - step, a + step])
+    # What each side would show one step on, against what the other side does show there.
+    own, facing = np.concatenate([a + step, b - step]), np.concatenate([b, a])
     nudges = np.zeros((len(source_map.pieces), 2), np.int64)
     order = np.argsort(sides, kind="stable")
     for along in np.split(order, np.flatnonzero(np.diff(sides[order])) + 1) if len(order) else []:
@@ -70,7 +71,7 @@ def _band(sources: Array, frozen: Array, usable: Array, period: Shape, top: int,
             held[i, j] = sources[i, j, 0] == sources[i, j, 2] and sources[i, j, 1] == sources[i, j, 3]
             for new in range(2):
                 row, column = sources[i, j, 2 * new], sources[i, j, 2 * new + 1]
-                valid[i, j, new] = 0 <= row < usable.shape[0] and 0 <= column < usable.shape[1] and usable[row, column]
+                valid[i, j, new] = usable[reflect(row, usable.shape[0]), reflect(column, usable.shape[1])]
     free = np.zeros((height, width), np.bool_)
     price = np.zeros((height, width))
     for i in range(1, height - 1):

@@ -44,7 +44,7 @@ def locate(pieces: Array, period: Shape, piece: int, y: int, x: int) -> Shape:
 
 @leaf
 def reflect(position: int, size: int) -> int:
-    """Aligning a piece can push its rim a few pixels past the source's edge: those are mirrored."""
+    """Past its edge, the source goes on as its mirror image."""
     if position < 0:
         return min(-1 - position, size - 1)
     return position if position < size else max(2 * size - 1 - position, 0)
@@ -134,6 +134,14 @@ def period_of(shape: Shape, wrap: Wrap) -> Shape:
     return shape[0] if wrap[0] else NO_WRAP, shape[1] if wrap[1] else NO_WRAP
 
 
+@kernel
+def _flat(positions: Array, height: int, width: int) -> Array:
+    index = np.empty(len(positions), np.int64)
+    for k in range(len(positions)):
+        index[k] = reflect(positions[k, 0], height) * width + reflect(positions[k, 1], width)
+    return index
+
+
 def sample_at(values: Array, positions: Array) -> Array:
-    """The values at (n, 2) positions, with the edge repeated outward."""
-    return values[positions[:, 0].clip(0, values.shape[0] - 1), positions[:, 1].clip(0, values.shape[1] - 1)]
+    """The values at (n, 2) positions, mirrored past the edges."""
+    return values.reshape(-1, *values.shape[2:]).take(_flat(np.ascontiguousarray(positions), *values.shape[:2]), 0)
