@@ -64,5 +64,5 @@ def augment(pictures: Tensor, rng: np.random.Generator) -> Tensor:
 
 
 def loop(first: Pose, second: Pose, phase: float) -> Pose:
-    """An ellipse through zero, which it leaves at phase 0 and reaches again at 1 with the same speed."""
-    return np.sin(2 * np.pi * phase) * first + np.sin(np.pi * phase) ** 2 * second
+    """An ellipse round zero. Through zero, one frame would need no resampling and flash sharper than the rest."""
+    return np.cos(2 * np.pi * phase) * first + np.sin(2 * np.pi * phase) * second

@@ -14,7 +14,7 @@ from preshape.common.pyramid import Shape, resize
 from preshape.common.training import Round, Tick, train_adversarially
 from preshape.mogan.augmentation import erase, flip
 from preshape.mogan.generators import Generator
-from preshape.mogan.losses import drift, likeness
+from preshape.mogan.losses import drift, likeness, patch_filters, sliced_wasserstein
 from preshape.mogan.recipe import CRITIC_DEPTH, Recipe
 
 POOL = 24  # lessons that training on crops draws from
@@ -61,7 +61,7 @@ class Branch(nn.Module):
         crop, count = self.recipe.crop, len(self.shapes)
         return [
             Stage(
-                f"{subject}, scale {scale + 1} of {count}",
+                f"Learning {subject}, scale {scale + 1} of {count}",
                 self.recipe.schedule.steps,
                 partial(self._fit, scale, teacher),
                 min(height, crop or height) * min(width, crop or width),
@@ -108,7 +108,10 @@ class Branch(nn.Module):
             start, guide, real, held, known = batch.split([colours] * 3 + [1, 1], 1)
             injected = erase(guide, chance) if recipe.carries else guide  # the paper's lessons come erased
             fake = (start + generator(self._noisy(start, scale, rng) * known, injected)) * known
-            loss = likeness(fake, real, held, recipe.alpha, recipe.beta(scale)) + recipe.drift * drift(fake, guide)
+            loss = likeness(fake, real, held, recipe.alpha, recipe.beta(scale))
+            if recipe.carries:
+                texture = sliced_wasserstein(fake, real, patch_filters(colours, rng))
+                loss = loss + recipe.drift * drift(fake, guide) + recipe.texture * texture
             return Round(real.contiguous(memory_format=torch.channels_last), fake, loss)
 
         train_adversarially(generator.parameters(), self.critic, play, recipe.schedule, recipe.contest, rng, tick)

@@ -1,6 +1,7 @@
 """The generators of the two branches (Fig. 3). Each returns a residual."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -18,9 +19,11 @@ def region_block(recipe: Recipe) -> nn.Sequential:
     """Fig. 3c."""
     wide, narrow = recipe.channels, recipe.hidden
     last: Layer = convolution if "deformable" in recipe.without else DeformableConvolution
+    # What learns from one whole picture at a time has only ever been normalised by that picture's own statistics.
+    norm = partial(nn.BatchNorm2d, track_running_stats=recipe.crop is not None)
     return nn.Sequential(
-        nn.BatchNorm2d(wide), nn.LeakyReLU(0.2, inplace=True), convolution(wide, narrow),
-        nn.BatchNorm2d(narrow), nn.LeakyReLU(0.2, inplace=True), last(narrow, wide),
+        norm(wide), nn.LeakyReLU(0.2, inplace=True), convolution(wide, narrow),
+        norm(narrow), nn.LeakyReLU(0.2, inplace=True), last(narrow, wide),
         _attention(recipe),
     )  # fmt: skip
 
@@ -54,6 +57,11 @@ class Generator(nn.Module):
         self.blocks = nn.ModuleList(block(recipe) for _ in range(BLOCKS))
         injects = not recipe.background and "injector" not in recipe.without
         self.injector = StyleInjector(colours, recipe.hidden, recipe.channels) if injects else None
+        if not recipe.carries:
+            # Painting from noise, it has only the padding to tell where it is.
+            for each in self.modules():
+                if isinstance(each, nn.Conv2d):
+                    each.padding_mode = "zeros"
 
     def forward(self, picture: Tensor, augmented: Tensor, strength: float = 1.0) -> Tensor:
         style = self.injector(augmented.contiguous(memory_format=torch.channels_last)) if self.injector else None

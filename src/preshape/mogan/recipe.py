@@ -19,7 +19,8 @@ class Recipe:
     contest: Contest
     alpha: float
     betas: tuple[float, float]  # at the two coarsest scales of a region, and at the rest
-    drift: float
+    drift: float  # this weight and the next are of terms that the paper lacks
+    texture: float
     noise: float  # added to a generator's input, where there is a coarser picture
     ratio: float
     most_scales: int
@@ -46,13 +47,13 @@ class Recipe:
 
 
 CARRYING = Recipe(
-    channels=16, narrowing=2, schedule=Schedule(200, 2e-3), contest=Contest(0.05, 0.1), alpha=2, betas=(10, 5),
-    drift=20, noise=0.02, ratio=0.5, most_scales=2, crop=32, batch=4, carries=True,
+    channels=16, narrowing=2, schedule=Schedule(200, 2e-3), contest=Contest(0.1, 0.1), alpha=2, betas=(10, 5),
+    drift=20, texture=3, noise=0.02, ratio=0.5, most_scales=2, crop=32, batch=4, carries=True,
 )  # fmt: skip
 PAPER = Recipe(
     channels=32, narrowing=1, schedule=Schedule(2000, 3e-4, (0.0, 0.99), decay=False),
     contest=Contest(1, 1, penalty_at_fake=True), alpha=50, betas=(10, 5),
-    drift=0, noise=0.1, ratio=0.65, most_scales=16, crop=None, batch=1, carries=False,
+    drift=0, texture=0, noise=0.1, ratio=0.65, most_scales=16, crop=None, batch=1, carries=False,
 )  # fmt: skip
 
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 from preshape.common.pyramid import Shape
 from preshape.errors import InputError
 from preshape.files.masks import read_mask
-from preshape.files.picture import PictureLike
+from preshape.files.picture import Picture, PictureLike
 from preshape.files.reading import describe
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two are just outside
@@ -50,8 +50,12 @@ class Region:
         name = "background" if self.background else "region-" + "-".join(map(str, self.box))
         return name if self.inside.all() else f"{name}-{hashlib.sha256(np.packbits(self.inside).data).hexdigest()[:12]}"
 
-    def overlaps(self, other: "Region") -> bool:
-        return all(a.start < b.stop and b.start < a.stop for a, b in zip(self.window, other.window, strict=True))
+    @property
+    def title(self) -> str:
+        return "the background" if self.background else "region " + ",".join(map(str, self.box))
+
+    def crop(self, picture: Picture) -> Picture:
+        return picture.with_pixels(picture.pixels[self.window])
 
     def with_rim(self, free: np.ndarray) -> np.ndarray:
         """Booleans over the box, and one more all round: True past the picture's edge, where nothing has to match."""

@@ -11,7 +11,7 @@ from preshape.files.picture import Picture, PictureLike
 from preshape.mogan.parts import changed, learn_part
 from preshape.mogan.regions import Region, read_regions
 from preshape.settings import Settings, check_number
-from preshape.tasks.objects import Boxes, check_options, stream
+from preshape.tasks.objects import Boxes, check_options, check_room, stream
 
 MOST_FRAMES, LARGEST_SEED = 1000, 2**32 - 1
 
@@ -30,7 +30,9 @@ class Animate:
         check_options("animate", settings, self.strength)
         check_number("frames", self.frames, 2, MOST_FRAMES, whole=True)
         settings.refuse(**{"animate without injector": settings.preset == "paper" and "injector" in settings.without})
-        return read_regions(self.boxes, self.mask, picture.size) or [Region.whole(picture.size)]
+        regions = read_regions(self.boxes, self.mask, picture.size) or [Region.whole(picture.size)]
+        check_room(regions)
+        return regions
 
     def run(self, learner: Learner, seed: int = 0) -> Animation:
         check_number("seed", seed, 0, LARGEST_SEED, whole=True)

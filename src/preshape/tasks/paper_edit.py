@@ -36,6 +36,6 @@ def paper_edit(edited: Picture, changed: np.ndarray, picture: Picture, settings:
         area = F.adaptive_max_pool2d(torch.from_numpy(changed)[None, None].float(), part.shapes[-1])
         grown = F.max_pool2d(area, 2 * FADE + 1, 1, FADE)
         cover = F.avg_pool2d(grown, 2 * FADE + 1, 1, FADE, count_include_pad=False)
-        return lambda seed: Sample.of(part.edit(guide, cover, seed), seed)
+        return lambda seed: Sample.of(part.edit(guide, cover, seed)(picture), seed)
 
     return Plan(["paper edit", edited, changed], start)

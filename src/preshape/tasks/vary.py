@@ -10,7 +10,7 @@ from preshape.files.picture import Picture, PictureLike
 from preshape.mogan.parts import changed, learn_part
 from preshape.mogan.regions import background_of, read_regions
 from preshape.settings import Settings, check_choice
-from preshape.tasks.objects import Boxes, check_options, stream
+from preshape.tasks.objects import Boxes, check_options, check_room, stream
 from preshape.tasks.task import Plan, Sample, Sampler
 
 Background = Literal["keep", "vary"]
@@ -34,6 +34,7 @@ class Vary:
             raise InputError(f"vary needs a box or a mask round the object; the picture is {width}x{height}")
         if self.background == "vary":
             regions.insert(0, background_of(regions))
+        check_room(regions)
 
         def start(learner: Learner) -> Sampler:
             parts = [learn_part(learner, region) for region in regions]
