@@ -3,7 +3,6 @@
 import html
 import re
 
-from preshape.files.picture import Picture
 from preshape.ui.album import Album, Result
 from preshape.ui.desk import ALL_RESULTS, MODEL_FILE, Desk
 from preshape.ui.shelf import PREVIEW_SIDE
@@ -23,15 +22,15 @@ _STAGES = {
 _TEMPLATE_SIGNS = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}$`@"})  # Gradio's HTML is a template
 
 
-def easel(preview: str, picture: Picture) -> str:
+def easel(preview: str, name: str, size: tuple[int, int]) -> str:
     """The picture under two layers to draw on, and their tools."""
-    width, height = picture.size
+    width, height = size
     scale = PREVIEW_SIDE / max(width, height)
-    size = f'width="{max(1, round(width * scale))}" height="{max(1, round(height * scale))}"'
+    canvas = f'width="{max(1, round(width * scale))}" height="{max(1, round(height * scale))}"'
     return f"""
         <div class="easel" style="--aspect: {width / height:.4f}"><img src="{_text(preview)}" alt="Your picture">
-        <canvas class="marks" {size}></canvas><canvas class="sketch" {size}></canvas></div>
-        <p class="caption">{_text(picture.name)}, {width} &times; {height}</p>
+        <canvas class="marks" {canvas}></canvas><canvas class="sketch" {canvas}></canvas></div>
+        <p class="caption">{_text(name)}, {width} &times; {height}</p>
         <div class="tools">
         <label>Brush <input name="width" type="range" min="10" max="250" value="80"></label>
         <label class="colour">Colour <input name="colour" type="color" value="#3d7a3a"></label>

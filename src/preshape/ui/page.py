@@ -15,7 +15,7 @@ from preshape.ui import markup
 from preshape.ui.desk import MOST_AT_ONCE, Desk
 from preshape.ui.desks import Desks
 from preshape.ui.forms import FORMS, Action, Asked, file_box
-from preshape.ui.wish import Wish, shell_word
+from preshape.ui.wish import File, Wish, shell_word
 
 FIRST_VARIATIONS = 4
 REFRESH = 0.4  # seconds
@@ -71,7 +71,7 @@ class Page:
             changes: dict[Any, Any] = {self.source: None}
             with self._desk(request) as desk:
                 if file := self.desks.upload(sent):
-                    changes |= self._open(desk, file.path, shell_word(file.name))
+                    changes |= self._open(desk, file, shell_word(file.name))
             return changes
 
         def show_form(chosen: str) -> list[Any]:
@@ -99,7 +99,7 @@ class Page:
         def chosen(request: gr.Request) -> dict[Any, Any]:
             changes: dict[Any, Any] = {self.source: None}
             with self._desk(request) as desk:
-                changes |= self._open(desk, example_path(name), f'"$(preshape example {name})"')
+                changes |= self._open(desk, File(example_path(name), name), f'"$(preshape example {name})"')
             return changes
 
         self._on(button.click, chosen, [], [self.source, self.easel, self.tasks])
@@ -131,12 +131,12 @@ class Page:
         except Exception as error:
             desk.refusal = cause_of(error)
 
-    def _open(self, desk: Desk, path: Path, source: str) -> dict[Any, Any]:
-        desk.open(path, source)
+    def _open(self, desk: Desk, file: File, source: str) -> dict[Any, Any]:
+        desk.open(file.path, source)
         picture = desk.opened().picture
         preview = desk.shelf.address(desk.shelf.put_preview(picture).name)
         desk.start(Wish("Variations", "generate", {}), FIRST_VARIATIONS, seed=0)
-        return {self.easel: markup.easel(preview, picture), self.tasks: gr.update(visible=True)}
+        return {self.easel: markup.easel(preview, file.name, picture.size), self.tasks: gr.update(visible=True)}
 
     def _watch(self, request: gr.Request) -> Iterator[list[Any]]:
         """Show the desk until its work ends, or a later event's watch takes over."""

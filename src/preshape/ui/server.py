@@ -53,6 +53,7 @@ def _app(desks: Desks, port: int) -> FastAPI:
     for name in [name for name in os.environ if name.startswith("GRADIO_")]:
         del os.environ[name]
     os.environ.update(GRADIO_TEMP_DIR=str(desks.uploads), GRADIO_ANALYTICS_ENABLED="False")
+    os.environ["GRADIO_HEARTBEAT_INTERVAL"] = "1"  # a closed tab is noticed, and its work stopped, at the next beat
     tempfile.tempdir = str(desks.root)  # so that half-sent uploads and an animation's frames go with the rest
     import gradio as gr
 

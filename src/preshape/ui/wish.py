@@ -37,6 +37,10 @@ class Wish:
     format: str | None = None
     """An animation's suffix."""
 
+    def __post_init__(self) -> None:
+        given = {name: value for name, value in self.options.items() if value is not None}
+        object.__setattr__(self, "options", given)
+
     @property
     def has_drafts(self) -> bool:
         return self.verb in _REARRANGING
@@ -46,8 +50,7 @@ class Wish:
         return [value for value in self.options.values() if isinstance(value, File)]
 
     def task(self) -> Any:
-        given = {name: value for name, value in self.options.items() if value is not None}
-        return _TASKS[self.verb](**{k: v.path if isinstance(v, File) else v for k, v in given.items()})
+        return _TASKS[self.verb](**{k: v.path if isinstance(v, File) else v for k, v in self.options.items()})
 
     def command(self, source: str, settings: Settings, seed: int) -> str:
         """For a POSIX shell, in a folder that has the inputs. `source` is a shell word already."""
@@ -55,7 +58,7 @@ class Wish:
         for name, value in self.options.items():
             if name in ("sketch", "edited"):  # arguments, with no flag
                 words.append(_as_argument(value.name))
-            elif value is not None:
+            else:
                 words += _option("style_steps" if name == "steps" else name, value)
         if self.verb == "animate":
             words += ["-o", f"loop{self.format}"]
