@@ -1,5 +1,7 @@
 """What guidance aims at: a prompt or a reference picture, as a direction in CLIP's space."""
 
+import hashlib
+import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -30,6 +32,10 @@ class Aim:
         file = self.clip_weights
         stamp = file and [str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns]
         return [target, self.content, asdict(self.weights), stamp]
+
+    def part(self, kind: str, *more: object) -> str:
+        """A name for weights learned toward this aim. A model may hold those of many aims."""
+        return f"{kind}-{hashlib.sha256(json.dumps([self.identity(), *more]).encode()).hexdigest()[:16]}"
 
     def direction(self, clip: Clip, source: Tensor) -> Tensor:
         """Delta T of Eq. 14, or for a reference Delta I_style of Eq. 23."""

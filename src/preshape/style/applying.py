@@ -1,43 +1,20 @@
 """A style on a picture of any size, depth and bands."""
 
-import math
-
 import numpy as np
 import torch
-from scipy import ndimage
 from torch import Tensor
 
 from preshape.common.device import one_thread
-from preshape.common.pyramid import Shape, resize, to_colours, to_tensor
+from preshape.common.pyramid import Shape, resize, to_tensor
 from preshape.files.picture import Picture
-from preshape.maps.sourcemap import Wrap
+from preshape.maps.sourcemap import SourceMap
 from preshape.style.adapter import Adapter
+from preshape.style.enlarging import enlarged_change
+from preshape.style.flow import grey
+from preshape.style.working import at_zoom, feathered, zoom_for
 
-WORKING_PIXELS = 52_000  # about 280x186: CLIP and the strokes see every picture at this size
-OVERLAP = 16  # working pixels by which a tile is styled past each edge
-FEATHER = 5  # working pixels over which a style fades in, inside its mask
-LUMA = 0.299, 0.587, 0.114
-
-
-def zoom_for(picture: Picture) -> float:
-    """The working size as a share of the picture's."""
-    return min(1.0, math.sqrt(WORKING_PIXELS / math.prod(picture.size)))
-
-
-def at_zoom(pictures: Tensor, zoom: float) -> Tensor:
-    return resize(pictures, _zoomed(pictures, zoom))
-
-
-def working_picture(picture: Picture) -> Tensor:
-    return at_zoom(to_tensor(picture.colours()), zoom_for(picture)).expand(1, 3, -1, -1)
-
-
-def feathered(mask: np.ndarray, zoom: float) -> Tensor:
-    """(1, 1, h, w) at the working size: 0 outside the mask, rising to 1 inside it."""
-    small = at_zoom(torch.from_numpy(mask)[None, None].float(), zoom)
-    inside = (small >= small.max() / 2)[0, 0].numpy() & bool(mask.any())
-    depth = ndimage.distance_transform_edt(inside)
-    return torch.from_numpy(depth / np.clip(depth.max(), 1, FEATHER)).float().clamp(max=1)[None, None]
+OVERLAP = 8  # working pixels by which a tile is styled past each edge
+ROWS_AT_ONCE = 256
 
 
 @torch.no_grad()
@@ -47,53 +24,61 @@ def restyle(
     strength: float,
     seed: int,
     source: Picture | None = None,
+    source_map: SourceMap | None = None,
     mask: np.ndarray | None = None,
-    wrap: Wrap = (False, False),
 ) -> Picture:
     """Only the colour bands change, and only under `mask`.
 
-    A sample takes the size of its strokes and its black and white from its `source`, so an outpainting has more
-    strokes and not larger ones.
+    A sample takes the size of its strokes from its `source`, so an outpainting has more strokes and not larger ones.
+    Through its `source_map`, formed content follows the pieces, and a tile stays seamless.
     """
-    source = source or picture
     if not strength:
         return picture
-    zoom, bands = zoom_for(source), picture.colour_bands
-    colours = picture.with_pixels(picture.pixels).colours(source.value_range)
-    margins = [min(round(OVERLAP / zoom), side // 2) * wraps for side, wraps in zip(colours.shape, wrap, strict=False)]
-    original = to_tensor(np.pad(colours, [(m, m) for m in (*margins, 0)], "wrap"))
-    del colours
+    source = source or picture
+    zoom, shown = zoom_for(source), picture.pixels[..., : picture.colour_bands]
+    wrap = source_map.wrap if source_map else (False, False)
+    margins = [min(round(OVERLAP / zoom), shown.shape[axis] // 2) * wrap[axis] for axis in (0, 1)]
+    original = to_tensor(Picture(_wrapped(shown, margins)).colours(source.value_range))
     with one_thread():
-        change = _change(adapter, original, zoom, torch.Generator().manual_seed(seed))
-    for axis, margin in enumerate(margins, 2):
-        change = _folded(change, axis, margin)
-    if bands == 1:
-        change = torch.einsum("nchw,c->nhw", change, torch.tensor(LUMA))[:, None]
-    change *= strength
-    if mask is not None:
-        change *= resize(feathered(mask, zoom), (mask.shape[0], mask.shape[1]))
-    change += to_tensor(Picture(picture.pixels[..., :bands]).colours(source.value_range))
+        real, rng = at_zoom(original, zoom).expand(1, 3, -1, -1), torch.Generator().manual_seed(seed)
+        places = _places(source_map, margins, real.shape[-2:]) if source_map and adapter.canvas_shape else None
+        working = real.to(adapter.recolouring.device)
+        styled = adapter(working, adapter.marks_for(working, rng), places).clamp(-1, 1).cpu()
+        change = enlarged_change(styled, real, original, rng)
+        del original
+        for axis, margin in enumerate(margins, 2):
+            change = folded(change, axis, margin)
+        if mask is not None:
+            change *= resize(feathered(mask, zoom), (mask.shape[0], mask.shape[1]))
+        steps = (grey(change) if picture.colour_bands == 1 else change)[0].permute(1, 2, 0).numpy()
     pixels = picture.pixels.copy()
-    styled = source.from_colours(to_colours(change)).pixels
-    np.copyto(pixels[..., :bands], styled, where=True if mask is None else mask[..., None])
+    for top in range(0, len(pixels), ROWS_AT_ONCE):
+        rows = slice(top, top + ROWS_AT_ONCE)
+        colours = Picture(shown[rows]).colours(source.value_range) + strength / 2 * steps[rows]
+        where = True if mask is None else mask[rows, :, None]
+        np.copyto(pixels[rows, :, : picture.colour_bands], source.from_colours(colours).pixels, where=where)
     return picture.with_pixels(pixels)
 
 
-def _zoomed(pictures: Tensor, zoom: float) -> Shape:
-    return max(1, round(pictures.shape[-2] * zoom)), max(1, round(pictures.shape[-1] * zoom))
-
-
-def _change(adapter: Adapter, original: Tensor, zoom: float, rng: torch.Generator) -> Tensor:
-    small = at_zoom(original, zoom).expand(1, 3, -1, -1)
-    change = adapter(small.to(next(adapter.parameters()).device), rng).cpu() - small
-    return resize(change, (original.shape[-2], original.shape[-1]))
-
-
-def _folded(change: Tensor, axis: int, margin: int) -> Tensor:
-    """A tile was styled `margin` past both edges. Fade the two versions of that band into each other."""
+def folded(change: Tensor, axis: int, margin: int) -> Tensor:
+    """A tile was styled `margin` past both edges. Fade the two versions of that band into each other, in place."""
     if not margin:
         return change
-    change = change.movedim(axis, -1)
-    band = 2 * margin
+    change, band = change.movedim(axis, -1), 2 * margin
     joined = torch.lerp(change[..., -band:], change[..., :band], (torch.arange(band) + 0.5) / band)
-    return torch.cat([joined[..., margin:], change[..., band:-band], joined[..., :margin]], -1).movedim(-1, axis)
+    change[..., :band] = change[..., -band:] = joined
+    return change[..., margin:-margin].movedim(-1, axis)
+
+
+def _wrapped(values: np.ndarray, margins: list[int]) -> np.ndarray:
+    return np.pad(values, [(margin, margin) for margin in (*margins, 0)[: values.ndim]], "wrap")
+
+
+def _places(source_map: SourceMap, margins: list[int], shape: Shape) -> Tensor:
+    """(1, h, w, 2): the x and y in the source, in -1..1, of each working pixel."""
+    index = _wrapped(source_map.index, margins)
+    centres = (
+        ((np.arange(side) + 0.5) * full / side).astype(int) for side, full in zip(shape, index.shape, strict=True)
+    )
+    positions = np.stack(np.unravel_index(index[np.ix_(*centres)], source_map.source_shape), -1)
+    return torch.from_numpy((2 * positions + 1) / source_map.source_shape - 1).float().flip(-1)[None]

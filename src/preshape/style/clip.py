@@ -51,13 +51,13 @@ class Clip:
     def embed_pictures(self, pictures: Tensor) -> Tensor:
         """E^I of (N, 1 or 3, H, W) in -1..1, with sides that are multiples of 32.
 
-        At 224x224 this is CLIP as published. At other sizes its position embeddings are interpolated, and the cost
+        At 224x224 this is CLIP as published. At other sizes each token takes the nearest position, and the cost
         goes with the area.
         """
         tower = self.model.visual
         cells = tower.conv1((((pictures + 1) / 2 - self.mean) / self.deviation).to(self.precision))
         places = tower.positional_embedding[1:].T.unflatten(1, (NATIVE_SIDE // TOKEN_SIDE, -1))
-        cells = cells + F.interpolate(places[None], cells.shape[-2:], mode="bilinear")
+        cells = cells + F.interpolate(places[None], cells.shape[-2:], mode="nearest-exact")
         summary = (tower.class_embedding + tower.positional_embedding[0]).expand(len(cells), 1, -1)
         tokens = tower.transformer(tower.ln_pre(torch.cat([summary, cells.flatten(2).mT], 1)))
         return F.normalize((tower.ln_post(tokens[:, 0]) @ tower.proj).float())

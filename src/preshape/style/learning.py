@@ -1,38 +1,124 @@
 """Train an adapter toward an aim."""
 
 import hashlib
-import json
+from functools import cached_property
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from preshape.common.learner import Learner, Stage
-from preshape.common.pyramid import resize
 from preshape.common.training import Schedule, Tick, minimise
-from preshape.style.adapter import Adapter
+from preshape.style.adapter import MANNERS, Adapter, Brush
 from preshape.style.aim import Aim
-from preshape.style.applying import working_picture
 from preshape.style.clip import load_clip
+from preshape.style.guide import Guide
+from preshape.style.losses import clip_loss, total_variation
+from preshape.style.marks import Marks
+from preshape.style.sspe import SMALLEST_WINDOW, Window
+from preshape.style.statistics import colour_match, layout_correlation, patch_distance
 from preshape.style.style import Style
+from preshape.style.working import feathered, working_picture, zoom_for
 
-STEPS = 100
+STYLE_STEPS, CONTENT_STEPS, REFERENCE_STEPS = 80, 100, 30
+PATCH_STEPS = 5  # on a reference's patches alone, for each step with CLIP
+POOL = 6  # draws of the marks that training takes turns with
+LAYOUT_WIDTH, LAYOUT_KEPT = 48, 0.85
+# Beside Eq. 22 with the paper's weights.
+LAYOUT_WEIGHT, OVERFLOW_WEIGHT, PATCHES_WEIGHT, STYLE_DRIFT, CONTENT_DRIFT = 40, 20, 160, 3, 1
 
 
 def learn_style(learner: Learner, aim: Aim, steps: int | None, mask: np.ndarray | None) -> Style:
-    adapter, schedule = Adapter(), Schedule(steps or STEPS, 3e-3)
+    lesson = Lesson(learner, aim, mask)
+    stages = lesson.stages(steps)
+    region = None if mask is None else hashlib.sha256(mask.tobytes()).hexdigest()
+    learner.learn(aim.part("style", stages[-1].steps, region), None, lesson.adapter, stages, all_threads=True)
+    return Style(aim.name, lesson.adapter)
 
-    def fit(rng: torch.Generator, tick: Tick) -> None:
-        clip, real = load_clip(aim.clip_weights, learner.device), working_picture(learner.picture).to(learner.device)
-        wanted = aim.direction(clip, real)
-        adapter.start(rng)
 
-        def loss() -> Tensor:
-            fake = adapter(real, rng)
-            return (fake - real).square().mean() - (clip.embed_pictures(resize(fake, (160, 224))) * wanted).sum()
+class Lesson:
+    """One adapter's training. CLIP loads when a stage runs, so a kept style needs none."""
 
-        minimise(adapter.parameters(), loss, schedule, tick)
+    def __init__(self, learner: Learner, aim: Aim, mask: np.ndarray | None) -> None:
+        self.aim, self.device = aim, learner.device
+        self.picture = working_picture(learner.picture).to(self.device)
+        shape = self.picture.shape[-2], self.picture.shape[-1]
+        self.adapter = Adapter(shape if aim.content else None)
+        self.reference = None if isinstance(aim.target, str) else working_picture(aim.target).to(self.device)
+        self.cover = None if mask is None else feathered(mask, zoom_for(learner.picture)).to(self.device)
+        self.frame = Window(0, 0, *shape) if self.cover is None else _around(self.cover)
+        self.real = self.frame.of(self.picture)
 
-    mark = hashlib.sha256(json.dumps([aim.identity(), steps]).encode()).hexdigest()[:16]
-    learner.learn(f"style-{mark}", None, adapter, [Stage("Style", schedule.steps, fit)], all_threads=True)
-    return Style(aim.name, adapter)
+    def stages(self, steps: int | None) -> list[Stage]:
+        usual = CONTENT_STEPS if self.aim.content else STYLE_STEPS if self.reference is None else REFERENCE_STEPS
+        guided = Schedule(steps or usual, 3e-3 if self.reference is None else 2e-3, (0.8, 0.95), clip=2)
+        matching = Schedule(PATCH_STEPS * guided.steps * (self.reference is not None), 6e-3, (0.8, 0.95), clip=2)
+
+        def fit(rng: torch.Generator, tick: Tick) -> None:
+            self._start(rng)
+            minimise(self.adapter.parameters(), lambda: self._loss(rng, guided=False), matching, tick)
+            minimise(self.adapter.parameters(), lambda: self._loss(rng, guided=True), guided, tick)
+
+        return [Stage("Content" if self.aim.content else "Style", matching.steps + guided.steps, fit)]
+
+    @cached_property
+    def guide(self) -> Guide:
+        clip = load_clip(self.aim.clip_weights, self.device)
+        return Guide(clip, self.real, self.aim.direction(clip, self.real), self.aim.weights)
+
+    @cached_property
+    def pool(self) -> list[Marks | None]:
+        return [self.adapter.marks_for(self.picture, torch.Generator().manual_seed(seed)) for seed in range(POOL)]
+
+    @torch.no_grad()
+    def _start(self, rng: torch.Generator) -> None:
+        """From a reference's colours, and from the manner that comes nearest the aim."""
+        self.adapter.start(rng)
+        if self.reference is not None:
+            self.adapter.recolour(*colour_match(self.real, self.reference))
+        if isinstance(brush := self.adapter.front, Brush):
+
+            def score(manner: str) -> float:
+                brush.take_up(manner)
+                fake = self._painted(0).clamp(-1, 1)
+                if self.reference is None:
+                    return self.guide.score(fake)
+                return -float(patch_distance(fake, self.reference, torch.Generator().manual_seed(0)))
+
+            brush.take_up(max(MANNERS, key=score))
+
+    def _painted(self, draw: int) -> Tensor:
+        fake = self.adapter(self.picture, self.pool[draw])
+        return self.frame.of(fake if self.cover is None else torch.lerp(self.picture, fake, self.cover))
+
+    def _loss(self, rng: torch.Generator, guided: bool) -> Tensor:
+        unbounded = self._painted(int(torch.randint(POOL, (), generator=rng)))
+        overflow = unbounded - unbounded.detach().clamp(-1, 1)
+        fake = unbounded - overflow.detach()  # clamped, but clipped pixels can still learn
+        loss = OVERFLOW_WEIGHT * overflow.abs().mean()
+        if not self.aim.content:
+            loss = loss + LAYOUT_WEIGHT * F.relu(LAYOUT_KEPT - layout_correlation(fake, self.real, LAYOUT_WIDTH))
+        if self.reference is None:
+            drift = F.avg_pool2d(fake - self.real, 8, ceil_mode=True).square().mean()
+            loss = loss + (CONTENT_DRIFT if self.aim.content else STYLE_DRIFT) * drift
+        else:
+            loss = loss + PATCHES_WEIGHT * patch_distance(fake, self.reference, rng)
+        if guided:
+            turn = self.guide.loss(fake, rng)  # stands for both terms, as the guide takes them in turns
+            # Content stays a photograph, so only what is added is smoothed. At full weight, strokes would be too.
+            variation = total_variation(fake - self.real) if self.aim.content else total_variation(fake) / 8
+            loss = loss + clip_loss(turn, turn, variation, self.aim.weights)
+        return loss
+
+
+def _around(cover: Tensor) -> Window:
+    """The box of a mask, with enough of its surroundings for CLIP to make sense of it."""
+
+    def span(covered: Tensor) -> tuple[int, int]:
+        first, last = covered.nonzero()[[0, -1], 0].tolist()
+        extent = min(max(last + 1 - first, SMALLEST_WINDOW), len(covered))
+        return min(max((first + last + 1 - extent) // 2, 0), len(covered) - extent), extent
+
+    (top, height), (left, width) = span(cover[0, 0].any(1)), span(cover[0, 0].any(0))
+    return Window(top, left, height, width)

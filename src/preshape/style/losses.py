@@ -28,6 +28,11 @@ def directional_loss(changes: Tensor, wanted: Tensor, shortest: float = 1e-3) ->
     return 1 - (F.normalize(changes, eps=shortest) * F.normalize(wanted)).sum(1).mean()
 
 
+def progress(changes: Tensor, wanted: Tensor) -> Tensor:
+    """The mean length of the changes along the wanted direction. The paper has no such term."""
+    return (changes * F.normalize(wanted)).sum(1).mean()
+
+
 def total_variation(pictures: Tensor) -> Tensor:
     """The paper takes it from CLIPstyler: the L2 norms of the steps across, down and along both diagonals, in 0..1."""
     x = pictures / 2

@@ -1,7 +1,5 @@
 """CLIP-SSPE as published: Eq. 22 is trained into every generator, so each aim is a model of its own."""
 
-import hashlib
-import json
 from functools import cached_property
 
 import torch
@@ -52,5 +50,4 @@ class ClipSSPE:
 
 
 def guided_model(learner: Learner, aim: Aim) -> PaperModel:
-    mark = hashlib.sha256(json.dumps(aim.identity()).encode()).hexdigest()[:16]
-    return PaperModel(learner, ClipSSPE(aim, learner.picture, learner.device), f"frpss-clip-{mark}")
+    return PaperModel(learner, ClipSSPE(aim, learner.picture, learner.device), aim.part("frpss-clip"))

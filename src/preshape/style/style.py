@@ -38,17 +38,20 @@ class Style:
         return hashlib.sha256(b"".join(values.tobytes() for values in self.arrays().values())).hexdigest()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one safetensors file. It holds weights and the style's name, and no picture."""
-        write_container(path, "style", {"name": self.name}, self.arrays())
+        """Write one safetensors file. It holds the style's name and weights, and none of the picture's pixels."""
+        write_container(path, "style", {"name": self.name, "canvas": self.adapter.canvas_shape}, self.arrays())
 
 
 def load_style(path: str | os.PathLike[str]) -> Style:
     """A style that `Style.save` wrote."""
     header, arrays = read_container(path, "style")
-    adapter = Adapter()
     try:
-        adapter.load_state_dict({name: torch.from_numpy(values) for name, values in arrays.items()})
-    except RuntimeError:
+        with torch.device("meta"):  # so that no size in the header is allocated before it is checked
+            adapter = Adapter(header["canvas"] and tuple(header["canvas"]))
+        adapter.load_state_dict(
+            {name: torch.from_numpy(values).float() for name, values in arrays.items()}, assign=True
+        )
+    except (RuntimeError, LookupError, TypeError, ValueError):
         raise InputError(f"{path}: the style file is damaged: its weights do not fit a style") from None
     if not all(np.isfinite(values).all() for values in arrays.values()):
         raise InputError(f"{path}: the style file is damaged: its weights are not finite")

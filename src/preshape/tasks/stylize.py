@@ -181,8 +181,8 @@ def _as_in_the_paper(aim: Aim) -> Plan:
 
 
 def _styled(sample: Sample, source: Picture, style: Style, strength: float, mask: np.ndarray | None = None) -> Sample:
-    wrap = sample.source_map.wrap if sample.source_map else (False, False)
-    return replace(sample, pixels=restyle(style.adapter, sample, strength, sample.seed, source, mask, wrap).pixels)
+    styled = restyle(style.adapter, sample, strength, sample.seed, source, sample.source_map, mask)
+    return replace(sample, pixels=styled.pixels)
 
 
 def _read_style(style: Style | str | os.PathLike[str]) -> Style:

@@ -1,0 +1,56 @@
+"""From the working size to the picture's own, with strokes that stay in proportion and crisp.
+
+Where the source's detail came through the style, the source supplies it at full size. The rest is paint, which is
+doubled in size up to three times. Each time it is smoothed along its strokes, sharpened across them and given bristles.
+"""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from preshape.common.networks import pad
+from preshape.common.pyramid import resize
+from preshape.style.flow import along, blur, grey, strokes, tangents
+
+MOST_DOUBLINGS = 3
+SHARPENING, BRISTLES = 1.5, 0.5
+
+
+def surviving_detail(styled: Tensor, real: Tensor) -> Tensor:
+    """(1, 1, h, w) in 0..1: how much of the finest detail near each place is still the source's.
+
+    It is the square of their local correlation, with places that are flat in both counted as kept.
+    """
+    new, old = (tones - blur(tones, 1) for tones in (grey(styled), grey(real)))
+    shared, new_power, old_power = (blur(torch.cat([new * old, new * new, old * old], 1), 4) + 1e-5).split(1, 1)
+    return shared.clamp(min=0).square() / (new_power * old_power)
+
+
+def enlarged_change(styled: Tensor, real: Tensor, original: Tensor, rng: torch.Generator) -> Tensor:
+    """What to add to `original`, given that `real`, the same picture at the working size, became `styled`."""
+    shape = original.shape[-2], original.shape[-1]
+    if shape == real.shape[-2:]:
+        return styled - real
+    kept = surviving_detail(styled, real)
+    paint = styled - kept * real
+    for _ in range(min(round(math.log2(max(shape) / max(real.shape[-2:]))), MOST_DOUBLINGS)):
+        paint = _doubled(paint, rng)
+    change = F.interpolate(paint.contiguous(memory_format=torch.channels_last), shape, mode="bicubic")
+    return change.addcmul_(resize(kept - 1, shape), original)
+
+
+def _doubled(paint: Tensor, rng: torch.Generator) -> Tensor:
+    tones = grey(paint)
+    roughness = blur((tones - blur(tones, 1)).abs(), 2)
+    paint = F.interpolate(paint.contiguous(), scale_factor=2, mode="bicubic")
+    flow = tangents(grey(paint), 2.5)
+    paint = along(paint, flow, (2, 1))
+    # Held between its neighbours' extremes, an edge gets steeper and gains no halo.
+    around = pad(paint, 1)
+    paint = (paint + SHARPENING * (paint - blur(paint, 1.5))).clamp(
+        -F.max_pool2d(-around, 3, 1), F.max_pool2d(around, 3, 1)
+    )
+    bristles = strokes(blur(torch.randn(1, 1, *paint.shape[-2:], generator=rng), 0.6), flow)
+    return paint + BRISTLES * F.interpolate(roughness, scale_factor=2, mode="bilinear") * bristles
