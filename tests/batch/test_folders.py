@@ -1,3 +1,4 @@
+import pickle
 import shutil
 from concurrent.futures import Future
 
@@ -10,6 +11,8 @@ from preshape.batch import errands, local
 from preshape.batch.dispatch import dispatch
 from preshape.batch.sources import sources_in
 from preshape.cli import run
+from preshape.style.adapter import Adapter
+from preshape.style.style import Style
 
 
 @pytest.fixture
@@ -34,6 +37,20 @@ def test_a_folder_gives_the_files_of_single_commands(here, reference, draft, con
     single = contents("out")
     assert len(single) == 4
     assert single.items() <= contents(reference).items()
+
+
+def test_masks_and_styles_travel_with_their_jobs(here, draft, contents, jobs):
+    (here / "masks").mkdir()
+    for index, name in enumerate(["a", "b", "=1+1 é", "d", "e"]):
+        mask = np.zeros((48, 64), np.uint8)
+        mask[30:40, 10 + index : 20 + index] = 255
+        Image.fromarray(mask).save(here / "masks" / f"{name}.png")
+    Style("plain", Adapter()).save("plain.style")
+    options = ["-n", "1", "--style", "plain.style", *draft]
+    assert run(["generate", "pictures", "--keep", "masks", "--jobs", "1", *options]) == 0
+    assert run(["generate", "pictures/d.bmp", "--keep", "masks/d.png", "-o", "single", *options]) == 0
+    assert contents("single").items() < contents("out").items()
+    assert not any(b"pathlib" in pickle.dumps(job) for job in jobs)
 
 
 def test_samples_and_maps_pair_up_and_namesakes_do_not_collide(reference):

@@ -14,6 +14,7 @@ from preshape.batch.failures import WorkersLostError, cause_of
 from preshape.errors import InputError, MissingExtraError, PreshapeError
 
 try:
+    import dask
     import distributed
 except ImportError:
     raise MissingExtraError("--scheduler needs the `cluster` extra: pip install '.[cluster]' in a clone") from None
@@ -29,7 +30,9 @@ def cluster_workers(address: str, device: str) -> Iterator["Cluster"]:
     # Dask logs, with a traceback, each failure that is reported here in a line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
-        client = distributed.Client(address, set_as_default=False)
+        # Or the client keeps its last thousand messages, and the pictures in them.
+        with dask.config.set({"distributed.admin.low-level-log-length": 0}):
+            client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
     with client:
