@@ -45,7 +45,9 @@ def learned(folder: Path, scene: Picture, name: str, task: Stylize) -> tuple[Sty
 def structure(result: Picture, scene: Picture) -> float:
     """The correlation of grey levels at 32 px wide, by Pillow and NumPy and not by the code that trains."""
     size = 32, round(32 * scene.size[1] / scene.size[0])
-    greys = [np.ravel(each.to_pil().convert("L").resize(size, Image.Resampling.BOX)) for each in (result, scene)]
+    greys = [
+        np.array(each.to_pil().convert("L").resize(size, Image.Resampling.BOX)).ravel() for each in (result, scene)
+    ]
     return float(np.corrcoef(*greys)[0, 1])
 
 

@@ -91,7 +91,7 @@ def stylize(
     Parameters
     ----------
     source
-        A picture or a model file.
+        A picture, a model file, or a folder of them.
     text
         A style in words, such as "Van Gogh style". The scene stays.
     content
@@ -118,6 +118,8 @@ def stylize(
     restyling = replace(goal, **asdict(guiding or Guiding()))
     output, running = output or Output(), running or Running()
     if save_style:
+        if source.is_dir():
+            raise InputError(f"{source}: is a folder, and --save-style keeps the style of one picture")
         _check_room_for_style(save_style)
         with progress_bar() as progress:
             model = Model(source, settings, device=running.device, cache=running.cache, progress=progress)

@@ -120,7 +120,8 @@ class Adapter(nn.Module):
         else:
             picture, patterns = self.front(picture, marks)
             hints = _halvings(patterns)
-        change, features = torch.zeros_like(picture[..., :1, :1]), []
+        change = torch.zeros_like(picture[..., :1, :1])
+        features: list[Tensor] = []
         scales = list(zip(self.stacks, REACHES, _halvings(picture), hints, strict=True))
         for stack, reach, real, hint in reversed(scales):
             change, *features = (enlarge(each, real.shape[-2:]) for each in (change, *features))

@@ -10,11 +10,11 @@ from preshape.files.picture import Picture
 from preshape.maps.sourcemap import SourceMap
 from preshape.style.adapter import Adapter
 from preshape.style.enlarging import enlarged_change
-from preshape.style.flow import grey
+from preshape.style.flow import grey, own_places
 from preshape.style.working import at_zoom, feathered, zoom_for
 
 OVERLAP = 8  # working pixels by which a tile is styled past each edge
-ROWS_AT_ONCE = 256
+ROWS_AT_ONCE, PIXELS_AT_ONCE = 256, 600_000
 
 
 @torch.no_grad()
@@ -29,22 +29,22 @@ def restyle(
 ) -> Picture:
     """Only the colour bands change, and only under `mask`.
 
-    A sample takes the size of its strokes from its `source`, so an outpainting has more strokes and not larger ones.
-    Through its `source_map`, formed content follows the pieces, and a tile stays seamless.
+    A sample with a `source_map` takes the size of its strokes from its `source`, so an outpainting has more strokes and
+    not larger ones. Formed content follows the map's pieces, and a tile stays seamless.
     """
     if not strength:
         return picture
     source = source or picture
-    zoom, shown = zoom_for(source), picture.pixels[..., : picture.colour_bands]
+    zoom, shown = zoom_for(source if source_map else picture), picture.pixels[..., : picture.colour_bands]
     wrap = source_map.wrap if source_map else (False, False)
     margins = [min(round(OVERLAP / zoom), shown.shape[axis] // 2) * wrap[axis] for axis in (0, 1)]
     original = to_tensor(Picture(_wrapped(shown, margins)).colours(source.value_range))
     with one_thread():
         real, rng = at_zoom(original, zoom).expand(1, 3, -1, -1), torch.Generator().manual_seed(seed)
-        places = _places(source_map, margins, real.shape[-2:]) if source_map and adapter.canvas_shape else None
-        working = real.to(adapter.recolouring.device)
-        styled = adapter(working, adapter.marks_for(working, rng), places).clamp(-1, 1).cpu()
-        change = enlarged_change(styled, real, original, rng)
+        shape = real.shape[-2], real.shape[-1]
+        places = _places(source_map, margins, shape) if source_map and adapter.canvas_shape else own_places(shape)
+        styled = _adapted(adapter, real, places, rng)
+        change = enlarged_change(styled, real, original, adapter.canvas_shape is not None, rng)
         del original
         for axis, margin in enumerate(margins, 2):
             change = folded(change, axis, margin)
@@ -65,9 +65,28 @@ def folded(change: Tensor, axis: int, margin: int) -> Tensor:
     if not margin:
         return change
     change, band = change.movedim(axis, -1), 2 * margin
-    joined = torch.lerp(change[..., -band:], change[..., :band], (torch.arange(band) + 0.5) / band)
-    change[..., :band] = change[..., -band:] = joined
+    change[..., :band] = change[..., -band:] = _faded(change[..., -band:], change[..., :band])
     return change[..., margin:-margin].movedim(-1, axis)
+
+
+def _adapted(adapter: Adapter, real: Tensor, places: Tensor, rng: torch.Generator) -> Tensor:
+    """A sample many times its source's size is styled in overlapping halves, to bound the memory."""
+    height, width = real.shape[-2:]
+    if height * width <= PIXELS_AT_ONCE:
+        real = real.to(adapter.recolouring.device)
+        return adapter(real, adapter.marks_for(real, rng), places).clamp(-1, 1).cpu()
+    axis, side = (2, height) if height > width else (3, width)
+    first, second = (
+        _adapted(adapter, real.narrow(axis, *part), places.narrow(axis - 1, *part), rng).movedim(axis, -1)
+        for part in ((0, side // 2 + OVERLAP), (side // 2 - OVERLAP, side - side // 2 + OVERLAP))
+    )
+    band = 2 * OVERLAP
+    joined = _faded(first[..., -band:], second[..., :band])
+    return torch.cat([first[..., :-band], joined, second[..., band:]], -1).movedim(-1, axis)
+
+
+def _faded(first: Tensor, second: Tensor) -> Tensor:
+    return torch.lerp(first, second, (torch.arange(first.shape[-1]) + 0.5) / first.shape[-1])
 
 
 def _wrapped(values: np.ndarray, margins: list[int]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """From the working size to the picture's own, with strokes that stay in proportion and crisp.
 
 Where the source's detail came through the style, the source supplies it at full size. The rest is paint, which is
-doubled in size up to three times. Each time it is smoothed along its strokes, sharpened across them and given bristles.
+doubled in size step by step. Each time it is smoothed along its strokes, sharpened across them and given bristles.
 """
 
 import math
@@ -14,28 +14,31 @@ from preshape.common.networks import pad
 from preshape.common.pyramid import resize
 from preshape.style.flow import along, blur, grey, strokes, tangents
 
-MOST_DOUBLINGS = 3
-SHARPENING, BRISTLES = 1.5, 0.5
+MOST_PAINTED_PIXELS = 7_000_000  # bounds the time and the memory; past it, paint is only resampled
+SHARPENING, BRISTLES = 1.8, 0.8
 
 
-def surviving_detail(styled: Tensor, real: Tensor) -> Tensor:
-    """(1, 1, h, w) in 0..1: how much of the finest detail near each place is still the source's.
+def surviving_detail(styled: Tensor, real: Tensor, photographic: bool) -> Tensor:
+    """(1, 1, h, w) in 0..1: how much of the source's finest detail to keep near each place.
 
-    It is the square of their local correlation, with places that are flat in both counted as kept.
+    A photograph keeps what came through, which is the local slope of new detail on old. A painting keeps it only where
+    nothing else was added, by a high power of their correlation. Places that are flat in both count as kept.
     """
     new, old = (tones - blur(tones, 1) for tones in (grey(styled), grey(real)))
     shared, new_power, old_power = (blur(torch.cat([new * old, new * new, old * old], 1), 4) + 1e-5).split(1, 1)
-    return shared.clamp(min=0).square() / (new_power * old_power)
+    if photographic:
+        return (shared / old_power).clamp(0, 1)
+    return (shared / (new_power * old_power).sqrt()).clamp(0, 1) ** 8
 
 
-def enlarged_change(styled: Tensor, real: Tensor, original: Tensor, rng: torch.Generator) -> Tensor:
+def enlarged_change(styled: Tensor, real: Tensor, original: Tensor, photographic: bool, rng: torch.Generator) -> Tensor:
     """What to add to `original`, given that `real`, the same picture at the working size, became `styled`."""
     shape = original.shape[-2], original.shape[-1]
     if shape == real.shape[-2:]:
         return styled - real
-    kept = surviving_detail(styled, real)
+    kept = surviving_detail(styled, real, photographic)
     paint = styled - kept * real
-    for _ in range(min(round(math.log2(max(shape) / max(real.shape[-2:]))), MOST_DOUBLINGS)):
+    while 2 * paint[0, 0].numel() < math.prod(shape) and 4 * paint[0, 0].numel() <= MOST_PAINTED_PIXELS:
         paint = _doubled(paint, rng)
     change = F.interpolate(paint.contiguous(memory_format=torch.channels_last), shape, mode="bicubic")
     return change.addcmul_(resize(kept - 1, shape), original)

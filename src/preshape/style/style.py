@@ -55,7 +55,7 @@ def load_style(path: str | os.PathLike[str]) -> Style:
         raise InputError(f"{path}: the style file is damaged: its weights do not fit a style") from None
     if not all(np.isfinite(values).all() for values in arrays.values()):
         raise InputError(f"{path}: the style file is damaged: its weights are not finite")
-    adapter.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    adapter.to(memory_format=torch.channels_last)
     return Style(str(header.get("name")), adapter.eval().requires_grad_(False))
 
 

@@ -1,0 +1,147 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+from preshape import InputError, Model, Picture
+from preshape.files.container import write_container
+from preshape.tasks.generate import Generate
+from preshape.tasks.stylize import Styled, Stylize, load_style
+
+
+def change(picture, original):
+    return np.asarray(picture, float) - np.asarray(original)
+
+
+def test_strength_scales_the_change(brushed, scene):
+    none, half, full = (change(brushed.apply(scene, strength), scene) for strength in (0, 0.5, 1))
+    assert not none.any()
+    assert np.abs(full).mean() > 5
+    assert np.abs(2 * half - full).max() <= 1
+
+
+def test_a_seed_decides_the_strokes(brushed, scene):
+    first, again, other = (brushed.apply(scene, seed=seed).pixels for seed in (3, 3, 4))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_depth_alpha_and_profile_survive(brushed, scene):
+    opacity = np.random.default_rng(0).integers(0, 65536, (*scene.shape[:2], 1), np.uint16)
+    deep = Picture(np.dstack([scene.astype(np.uint16) * 257, opacity]), alpha=True, profile=b"icc", dpi=(300, 300))
+    styled = brushed.apply(deep)
+    assert (styled.pixels.dtype, styled.alpha, styled.profile, styled.dpi) == (np.uint16, True, b"icc", (300, 300))
+    assert np.array_equal(styled.pixels[..., 3:], opacity)
+    assert np.abs(styled.pixels[..., :3] / 257 - brushed.apply(scene).pixels).max() < 0.51
+    assert (styled.pixels[..., :3] % 257).any()
+
+
+@pytest.mark.parametrize("shape", [(40, 30, 1), (16, 16, 3), (60, 2000, 3), (1, 1, 3), (33, 47, 5)])
+def test_flat_pictures_of_any_shape_and_bands(brushed, shape):
+    flat = np.full(shape, 128, np.uint8)
+    styled = brushed.apply(flat).pixels
+    assert styled.shape == shape
+    assert np.array_equal(styled[..., 3:], flat[..., 3:])
+    assert abs(styled.mean() - 128) < 20
+
+
+def test_a_large_picture_has_the_same_strokes_but_crisper(brushed, scene):
+    def resized(pixels, size):
+        return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+
+    def fine_detail(pixels):
+        return np.abs(ndimage.laplace(pixels.mean(2))).mean()
+
+    small = resized(scene, (260, 200))
+    thumbnail, large = brushed.apply(small).pixels, brushed.apply(resized(small, (1040, 800))).pixels
+    strokes = change(thumbnail, small), change(resized(large, (260, 200)), small)
+    assert np.corrcoef(*map(np.ravel, strokes))[0, 1] > 0.8
+    assert fine_detail(large) > 1.5 * fine_detail(resized(thumbnail, (1040, 800)))
+
+
+def test_content_keeps_a_large_pictures_own_detail(spotted):
+    grain = np.random.default_rng(0).integers(80, 160, (400, 520, 3), np.uint8)
+    added = change(spotted.apply(grain), grain)
+    assert added[:, :200].mean() == pytest.approx(0.05 * 3 * 127.5, abs=1)
+    assert np.abs(added[:, 320:]).max() <= 1
+
+
+def test_a_wide_sample_is_styled_in_parts_that_join(spotted, scene, monkeypatch):
+    whole = spotted.apply(scene)
+    monkeypatch.setattr("preshape.style.applying.PIXELS_AT_ONCE", 4000)
+    assert np.abs(change(spotted.apply(scene), whole)).max() <= 2
+
+
+def test_a_tile_stays_seamless_and_its_map_is_untouched(model, brushed, scene):
+    task = Generate(tile="xy", kind="texture", carry=[np.arange(96 * 128, dtype=np.float32).reshape(96, 128)])
+    (plain,), (styled,) = model.run(task), model.run(Styled(task, brushed))
+    assert np.array_equal(plain.maps["picture"], styled.maps["picture"])
+
+    def join(picture, axis):
+        strokes = change(picture, plain)
+        steps = np.abs(strokes - np.roll(strokes, 1, axis)).mean((1 - axis, 2))
+        return steps[0] / steps[[1, 2, -2, -1]].mean()
+
+    assert max(join(styled, 0), join(styled, 1)) < 1.3
+    assert max(join(brushed.apply(plain), axis) for axis in (0, 1)) > 1.5  # without the map, the join shows
+
+
+def test_content_follows_the_pieces(model, spotted):
+    task = Generate(variety=1)
+    (plain,), (styled,) = model.run(task), model.run(Styled(task, spotted))
+    from_the_left, lightened = plain.source_map.index % 128 < 64, change(styled, plain).mean(2) > 9
+    assert (from_the_left == lightened).mean() > 0.9
+    assert (from_the_left == (np.arange(128) < 64)).mean() < 0.85
+
+
+def test_seed_0_is_the_picture_and_needs_no_model(brushed, scene):
+    fresh = Model(scene, device="cpu")
+    assert np.array_equal(fresh.run(Stylize(style=brushed))[0], brushed.apply(scene))
+    assert not fresh.learner.weights
+
+
+def test_a_mask_confines_the_style_and_follows_a_variation(model, brushed, scene, right_half):
+    itself, variation = model.run(Stylize(style=brushed, mask=right_half), 2)
+    plain = model.generate(seed=1)[0]
+    for styled, original, region in (
+        (itself, scene, right_half),
+        (variation, plain, plain.source_map.fetch(right_half)),
+    ):
+        assert not change(styled, original)[~region].any()
+        assert np.abs(change(styled, original)[region]).mean() > 4
+
+
+@pytest.mark.parametrize("name", ["brushed", "spotted"])
+def test_a_style_file_gives_the_same_picture(request, name, scene, tmp_path):
+    style = request.getfixturevalue(name)
+    style.save(tmp_path / "style.safetensors")
+    loaded = load_style(tmp_path / "style.safetensors")
+    assert (loaded.name, loaded.digest()) == (name, style.digest())
+    assert np.abs(change(loaded.apply(scene), style.apply(scene))).max() <= 1
+
+
+def test_a_style_applies_without_clip(brushed, tmp_path):
+    brushed.save(tmp_path / "style.safetensors")
+    code = (
+        "import sys, numpy; from preshape.tasks.stylize import load_style;"
+        "load_style(sys.argv[1]).apply(numpy.zeros((32, 32, 3), 'uint8'));"
+        "sys.exit(bool({'open_clip', 'torchvision'} & set(sys.modules)))"
+    )
+    subprocess.run([sys.executable, "-c", code, tmp_path / "style.safetensors"], check=True)
+
+
+@pytest.mark.parametrize("canvas", [[10**9, 10**9], "wide", [3], [-8, 8]])
+def test_a_style_file_with_a_wrong_header_is_refused(brushed, tmp_path, canvas):
+    write_container(tmp_path / "style", "style", {"name": "x", "canvas": canvas}, brushed.arrays())
+    with pytest.raises(InputError, match="style file is damaged"):
+        load_style(tmp_path / "style")
+
+
+def test_weights_that_are_not_finite_are_refused(brushed, tmp_path):
+    arrays = {name: values * np.nan for name, values in brushed.arrays().items()}
+    write_container(tmp_path / "style", "style", {"name": "x", "canvas": None}, arrays)
+    with pytest.raises(InputError, match="not finite"):
+        load_style(tmp_path / "style")

@@ -1,0 +1,100 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from scipy import spatial, stats
+
+from preshape.common.pyramid import to_tensor
+from preshape.style.flow import LUMA, strokes, tangents
+from preshape.style.guide import evened
+from preshape.style.losses import LossWeights, clip_loss, direction, directional_loss, progress, total_variation
+from preshape.style.sspe import Window, sliding_windows, stride, window_side
+from preshape.style.statistics import colour_match, layout_correlation, patch_distance, wasserstein
+
+
+def draws(*shape, seed=0):
+    return torch.randn(*shape, generator=torch.Generator().manual_seed(seed))
+
+
+@pytest.mark.parametrize(
+    ("shape", "side", "step", "count"),
+    [((64, 64), 64, 32, 4), ((100, 140), 64, 32, 12), ((188, 250), 94, 47, 20), ((600, 300), 128, 64, 36)],
+)
+def test_windows_follow_equations_17_to_19_and_stay_inside(shape, side, step, count):
+    windows = sliding_windows(shape)
+    assert (window_side(shape), stride(side), len(windows)) == (side, step, count)
+    covered = torch.zeros(shape)
+    for window in windows:
+        assert window.of(covered).add_(1).shape == (side, side)
+    assert covered.all()
+
+
+def test_a_small_picture_is_its_own_window():
+    assert sliding_windows((63, 200)) == [Window(0, 0, 63, 200)]
+
+
+def test_directional_loss_is_the_mean_cosine_distance():
+    fake, real, wanted = draws(5, 8), draws(5, 8, seed=1), draws(1, 8, seed=2)
+    expected = spatial.distance.cdist(fake.numpy() - real.numpy(), wanted.numpy(), "cosine").mean()
+    assert directional_loss(direction(fake, real), wanted).item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_an_unchanged_picture_has_a_finite_gradient():
+    change = torch.zeros(1, 2, requires_grad=True)
+    directional_loss(change, torch.tensor([[0.0, 2.0]]), 0.5).backward()
+    assert change.grad.tolist() == [[0, -2]]
+
+
+def test_progress_is_a_length_along_the_direction():
+    assert progress(torch.tensor([[3.0, 1.0], [1.0, 9.0]]), torch.tensor([[7.0, 0.0]])) == 2
+
+
+def test_total_variation_of_one_bright_corner():
+    picture = torch.tensor([[[[1.0, -1.0], [-1.0, -1.0]]]])  # a step of 1 across, down and along one diagonal
+    assert total_variation(picture) == 3
+    assert total_variation(picture.repeat(2, 3, 1, 1)).item() == pytest.approx(3 * math.sqrt(3))
+
+
+def test_equation_22_has_the_papers_weights():
+    assert clip_loss(1.0, 10.0, torch.tensor(1000.0), LossWeights()).item() == pytest.approx(3 + 50 + 20)
+
+
+def test_layout_correlation_is_pearsons():
+    a, b = draws(1, 3, 6, 8), draws(1, 3, 6, 8) + draws(1, 3, 6, 8, seed=1)
+    expected = stats.pearsonr(*(np.tensordot(LUMA, each[0].numpy(), 1).ravel() for each in (a, b))).statistic
+    assert layout_correlation(a, b, 8).item() == pytest.approx(expected, abs=1e-5)
+
+
+def test_wasserstein_agrees_with_scipy():
+    a, b = draws(1, 60), 2 * draws(1, 30, seed=1)
+    assert wasserstein(a, b).item() == pytest.approx(stats.wasserstein_distance(a[0], b[0]), abs=1e-5)
+
+
+def test_colour_match_gives_the_references_mean_and_covariance():
+    picture, reference = draws(3, 400), draws(3, 3, seed=1) @ draws(3, 400, seed=2) + 0.5
+    matrix, offset = colour_match(picture.view(1, 3, 20, 20), reference.view(1, 3, 20, 20))
+    matched = (matrix @ picture + offset[:, None]).numpy()
+    np.testing.assert_allclose(matched.mean(1), reference.mean(1), atol=1e-4)
+    np.testing.assert_allclose(np.cov(matched), np.cov(reference), atol=0.02)
+
+
+def test_patch_distance_sees_texture_and_not_place(scene):
+    picture = to_tensor(scene / 255)
+    moved, roughened = (
+        patch_distance(other, picture, torch.Generator().manual_seed(0))
+        for other in (picture.roll(32, 3), picture + 0.2 * draws(*picture.shape))
+    )
+    assert moved < roughened / 4
+
+
+def test_strokes_run_along_edges():
+    stripes = torch.arange(64.0).div(3).sin().expand(1, 1, 64, 64)  # upright
+    streaks = strokes(draws(1, 1, 64, 64), tangents(stripes, 3))
+    assert streaks.diff(dim=2).abs().mean() < streaks.diff(dim=3).abs().mean() / 3
+
+
+def test_only_a_loud_tokens_gradient_is_lowered():
+    gradient = torch.ones(1, 3, 64, 64)
+    gradient[..., :32, :32] = 100
+    assert evened(gradient)[0, 0, ::32, ::32].flatten().tolist() == pytest.approx([1.5, 1, 1, 1])

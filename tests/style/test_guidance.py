@@ -1,0 +1,103 @@
+"""With CLIP's real weights."""
+
+import numpy as np
+import pytest
+import torch
+from scipy import spatial
+
+from preshape import Model, Settings
+from preshape.common.pyramid import resize, to_tensor
+from preshape.files.picture import Picture
+from preshape.style import learning
+from preshape.style.aim import Aim
+from preshape.style.losses import LossWeights, total_variation
+from preshape.style.paper import ClipSSPE
+from preshape.tasks.stylize import Stylize, paper_paint
+
+TINY_PAPER = Settings(preset="paper", steps=1, channels=4, latent=4, working_size=48)
+
+
+def embedded(clip, colours):
+    """By open_clip's own forward pass."""
+    pictures = resize(to_tensor(colours), (224, 224))
+    normalised = ((pictures + 1) / 2 - clip.mean) / clip.deviation
+    return clip.model.encode_image(normalised.to(clip.precision), normalize=True).float()
+
+
+def toward(clip, prompt, picture):
+    target, source = clip.embed_texts([prompt, "a photo"])
+    return float(embedded(clip, np.asarray(picture) / 255)[0] @ (target - source))
+
+
+def test_the_encoders_agree_with_open_clip(clip, scene):
+    import open_clip
+
+    prompts = ["a red ball on a lawn", "a city at night"]
+    texts = clip.model.encode_text(open_clip.tokenize(prompts), normalize=True)
+    torch.testing.assert_close(clip.embed_texts(prompts), texts, atol=1e-5, rtol=0)
+    picture = to_tensor(scene / 255)
+    assert clip.embed_pictures(resize(picture, (224, 224)))[0] @ embedded(clip, scene / 255)[0] > 0.999
+    lawn, city = texts @ clip.embed_pictures(picture)[0]  # with 12 tokens in place of 49
+    assert lawn > city + 0.05
+
+
+def test_equation_22_on_two_windows(clip, scene):
+    real, fake = scene[16:80, 20:100] / 255, scene[16:80, 20:100, ::-1] / 255
+    wanted = clip.embed_texts(["a photo", "Sunset"]).diff(dim=0)[0]
+    whole, *patches = (
+        spatial.distance.cosine((embedded(clip, fake[:, part]) - embedded(clip, real[:, part]))[0], wanted)
+        for part in (slice(0, 80), slice(0, 64), slice(16, 80))
+    )
+    expected = 3 * whole + 5 * np.mean(patches) + 0.02 * total_variation(to_tensor(fake)).item()
+    guidance = ClipSSPE(Aim(target="Sunset"), Picture(scene), clip.device)
+    assert guidance(to_tensor(fake), to_tensor(real)).item() == pytest.approx(expected, abs=0.02)
+
+
+def test_equation_23_is_met_by_the_reference_itself(clip, scene):
+    real, reference = Picture(scene[::2, ::2]), Picture(255 - scene[::2, ::2])
+    guidance = ClipSSPE(Aim(target=reference, weights=LossWeights(variation=0)), real, clip.device)
+    assert guidance(to_tensor(reference.colours()), to_tensor(real.colours())) == pytest.approx(0, abs=0.01)
+
+
+def test_a_few_steps_move_the_picture_toward_the_prompt_and_are_kept(clip, scene, monkeypatch):
+    task = Stylize(content="Sunset", steps=10)
+    (styled,) = Model(scene, device="cpu").run(task)
+    gains = {prompt: toward(clip, prompt, styled) - toward(clip, prompt, scene) for prompt in ("Sunset", "Snow")}
+    assert gains["Sunset"] > max(gains["Snow"], 0) + 0.02
+    monkeypatch.delattr(learning, "load_clip")
+    assert np.array_equal(Model(scene, device="cpu").run(task)[0], styled)
+
+
+def test_a_text_style_moves_toward_its_prompt_under_the_mask_alone(clip, scene, right_half):
+    (styled,) = Model(scene, device="cpu").run(Stylize(text="Van Gogh style", steps=3, mask=right_half))
+    assert np.array_equal(styled.pixels[:, :64], scene[:, :64])
+    assert toward(clip, "Van Gogh style", styled.pixels[:, 64:]) > toward(clip, "Van Gogh style", scene[:, 64:]) + 0.03
+
+
+@pytest.mark.parametrize("bands", [[0, 1, 2], [0]])
+def test_a_reference_gives_its_colours(clip, scene, bands):
+    reference = (
+        np.random.default_rng(0).normal((200, 90, 40), 20, (50, 70, 3)).clip(0, 255).astype(np.uint8)[..., bands]
+    )
+    (styled,) = Model(scene, device="cpu").run(Stylize(like=reference, steps=1))
+    assert np.abs(styled.pixels.mean((0, 1)) - reference.mean((0, 1))).max() < 20
+
+
+def test_the_paper_preset_guides_every_scale(clip, scene, monkeypatch):
+    guided, loss = [], ClipSSPE.__call__
+    monkeypatch.setattr(ClipSSPE, "__call__", lambda self, *both: guided.append(both[1].shape) or loss(self, *both))
+    model = Model(scene, TINY_PAPER, device="cpu")
+    itself, variation = model.run(Stylize(text="Monet style"), 2)
+    assert {shape[3] for shape in guided} == {32, 48}
+    assert itself.size == variation.size == (48, 36)
+    assert not np.array_equal(itself, variation)
+    assert not np.array_equal(variation, model.generate(seed=1)[0])
+
+
+def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monkeypatch):
+    seen = []
+    monkeypatch.setattr(ClipSSPE, "__call__", lambda self, fake, real: seen.append(self) or 0.0)
+    model, sketch = Model(scene, TINY_PAPER, device="cpu"), Picture(scene[::-1] // 128 * 128)
+    assert paper_paint(sketch, model.picture, TINY_PAPER).start(model.learner)(0).size == (48, 36)
+    assert np.array_equal(seen[0].source, sketch)
+    assert np.array_equal(seen[0].aim.target, scene)
