@@ -102,8 +102,8 @@ class Animation:
 
     def _gif(self) -> bytes:
         fitting = self._in_srgb() if self._last.profile else self
-        # One palette for all frames, and unchanged pixels left as they were dithered, so nothing flickers.
-        return fitting._pages().gifsave_buffer(effort=4, dither=0.5, interpalette_maxerror=256, interframe_maxerror=1)
+        # One palette for as long as it fits, and unchanged pixels left as they were dithered, so nothing flickers.
+        return fitting._pages().gifsave_buffer(effort=4, dither=0.5, interpalette_maxerror=8, interframe_maxerror=1)
 
     def _mp4(self) -> bytes:
         import av

@@ -113,7 +113,7 @@ class Sheet:
         return field.reshape(wish.shape)
 
     def _harm(self, field: np.ndarray) -> float:
-        """How much detail the flow smears or squeezes, the worst places counting most, and how it resizes the object."""
+        """How much the flow smears or squeezes detail, the worst places counting most, and resizes the object."""
         origins = self.nodes + flow(field)[0].permute(1, 2, 0).numpy() * (np.flip(self.shape) - 1) / 2
         shear, area = strains(origins)
         places = origins.transpose(2, 0, 1)[::-1]
