@@ -150,16 +150,17 @@ def test_every_other_task_and_its_command(new_tab, scene):
     assert Image.open(io.BytesIO(repeated(press(tab, "Make it move")).read_bytes())).size == (128, 96)
 
 
-def test_two_tabs_errors_and_stopping(new_tab, server):
+def test_two_tabs_errors_and_stopping(new_tab, server, scene):
     one, other = new_tab(), new_tab()
     Path("notes.png").write_text("not a picture")
     drop(one, "notes.png")
     expect(one.get_by_role("alert")).to_contain_text("That did not work: notes.png: not a picture in a known format")
 
     drop(one, "scene.png")
-    other.get_by_role("button", name="Gravel").click()
+    Picture(scene[24:72, :64]).save("corner.png")
+    drop(other, "corner.png")
     expect(one.get_by_role("alert")).to_be_hidden()
-    for tab, name in ((one, "scene"), (other, "gravel")):
+    for tab, name in ((one, "scene"), (other, "corner")):
         finished(tab, 1)
         with zipfile.ZipFile(download(tab.get_by_role("link", name="Download all"))) as archive:
             assert [each.split("-")[0] for each in archive.namelist()] == [name] * 4 + ["commands.txt"]
@@ -176,10 +177,12 @@ def test_two_tabs_errors_and_stopping(new_tab, server):
     expect(other.locator("#status")).to_contain_text("Stopped")
     assert other.locator("#results section").count() == 1
 
-    assert list(server.temporary.rglob("gravel-*"))
+    other.get_by_role("button", name="Gravel").click()
+    expect(other.locator(".caption")).to_contain_text("gravel")
+    assert list(server.temporary.rglob("corner-*"))
     other.close()
     for _ in range(3000):
-        if not list(server.temporary.rglob("gravel-*")):
+        if not list(server.temporary.rglob("corner-*")):
             break
         one.wait_for_timeout(100)
     else:
