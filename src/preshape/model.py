@@ -15,13 +15,14 @@ from preshape.files.reading import describe, read_picture
 from preshape.layout.brief import Kind
 from preshape.settings import Preset, Settings, check_number
 from preshape.tasks.animate import Animate
+from preshape.tasks.carrying import Maps
 from preshape.tasks.edit import Edit
 from preshape.tasks.fill import Fill
 from preshape.tasks.generate import Generate
 from preshape.tasks.objects import Boxes
 from preshape.tasks.outpaint import Outpaint
 from preshape.tasks.paint import Paint
-from preshape.tasks.rearranging import Maps, Tile
+from preshape.tasks.rearranging import Tile
 from preshape.tasks.sizes import SMALLEST_SIDE, Length, Size
 from preshape.tasks.stylize import Style, Styled, Stylize
 from preshape.tasks.task import Sample, Task

@@ -2,18 +2,18 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError
 
-from preshape.cli import cache, drawing, example, generate, learn, objects, score, stylize
+from preshape.cli import cache, drawing, example, generate, learn, objects, score, stylize, ui
 from preshape.cli.console import say
 from preshape.errors import PreshapeError
 
 app = App(name="preshape", help="Give it one picture, and it makes more.", help_format="plaintext")
-COMMANDS = (
+COMMANDS: tuple[Callable[..., int | None], ...] = (
     generate.generate, generate.outpaint, generate.fill, stylize.stylize, drawing.paint, drawing.edit, objects.vary,
-    objects.animate, learn.learn, score.score, example.example,
+    objects.animate, ui.ui, learn.learn, score.score, example.example,
 )  # fmt: skip
 for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)

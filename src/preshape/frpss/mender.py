@@ -5,6 +5,7 @@ seam is looked at. Each adds its residual to the carried picture, which stands i
 """
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ SCALES = 2
 PATCHES = 640  # to train on
 MISALIGNMENT = 1.2  # pixels, of the faults that the reconstruction term teaches
 FIDELITY = 1.0
+FLAT = 0.03
 AT_ONCE = 32
 
 
@@ -63,7 +65,8 @@ class Mender(nn.Module):
         else:
             inner = self.margin - depth
             change = trim(change, depth) + residual(1, trim(patches, inner) + change, trim(seams, inner))
-        return trim(patches, self.margin) + _gate(trim(seams, self.margin - REACH)) * change
+        around = self.margin - REACH
+        return trim(patches, self.margin) + _gate(trim(patches, around), trim(seams, around)) * change
 
     def examples(self, drafts: Iterable[tuple[SourceMap, Array]], count: int, device: torch.device) -> Examples:
         """From `count` maps and their rendered pixels."""
@@ -85,6 +88,7 @@ class Mender(nn.Module):
             ))  # fmt: skip
         draft, seams, real, sides = (to_tensor(np.concatenate(part)) for part in zip(*found, strict=True))
         slips = torch.from_numpy(rng.normal(0, MISALIGNMENT, (len(real), 1, 1, 2))).float()
+        slips[::2] = 0  # most seams have no fault, and must not be blurred
         return Examples(*(part.to(device) for part in (draft, (seams + 1) / 2, real, _torn(real, sides, slips))))
 
     def fit(self, scale: int, examples: Examples, rng: torch.Generator, tick: Tick) -> None:
@@ -139,12 +143,18 @@ def _fold(positions: Array, size: int, wraps: bool) -> Array:
 
 
 def _box(values: Tensor, side: int) -> Tensor:
-    return F.avg_pool2d(F.avg_pool2d(values, (side, 1), 1), (1, side), 1)
+    """Means over squares, with no padding."""
+    for dim in (2, 3):
+        length = values.shape[dim] - side + 1
+        values = reduce(torch.add, (values.narrow(dim, start, length) for start in range(side)))
+    return values / side**2
 
 
-def _gate(seams: Tensor) -> Tensor:
-    """1 on a seam, falling to 0 at REACH pixels from it."""
-    return _box((_box(seams, REACH + 1) > 0).float(), REACH + 1)
+def _gate(patches: Tensor, seams: Tensor) -> Tensor:
+    """1 on a seam, falling to 0 at REACH pixels from it. It is also 0 where the picture is flat, and has no fault."""
+    slopes = patches.diff(dim=2)[..., 1:].abs() + patches.diff(dim=3)[..., 1:, :].abs()
+    contrast = _box(trim(F.pad(slopes.sum(1, keepdim=True), (1, 0, 1, 0)), REACH // 2), REACH + 1)
+    return _box((_box(seams, REACH + 1) > 1e-3).float(), REACH + 1) * (contrast / FLAT).clamp(0, 1)
 
 
 def _torn(patches: Tensor, sides: Tensor, slips: Tensor) -> Tensor:

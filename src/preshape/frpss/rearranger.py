@@ -1,6 +1,6 @@
 """The default FRPSS: a Patch-VAE whose Pre-Shapes guide a layout, and a Patch-GAN that finishes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import cache, partial
 
@@ -63,13 +63,19 @@ class CarryingModel:
         recipe, source = recipe_for(learner.settings), self.source
         mender = Mender(self.picture, recipe)
 
+        def drafts(count: int) -> Iterator[tuple[SourceMap, Array]]:
+            solver = Solver(source, Brief(source.shape()))
+            for seed in range(count):
+                if learner.progress:
+                    learner.progress("Seams to learn from", seed / count)
+                yield (source_map := solver.draw(seed)), self.draft(source_map)
+
         @cache
         def examples() -> Examples:
-            solver = Solver(source, Brief(source.shape()))
             # A large picture's seams are long, so fewer layouts show enough of them.
-            count = max(1, SEAM_CELLS // (solver.terrain.kind.size << max(source.level - 3, 0)))
-            maps = (solver.draw(seed) for seed in range(min(count, 10)))
-            return mender.examples(((each, self.draft(each)) for each in maps), min(count, 10), learner.device)
+            cells = source.terrain(source.level).kind.size << max(source.level - 3, 0)
+            count = min(max(SEAM_CELLS // cells, 1), 10)
+            return mender.examples(drafts(count), count, learner.device)
 
         def fit(scale: int, rng: torch.Generator, tick: Tick) -> None:
             mender.fit(scale, examples(), rng, tick)

@@ -24,7 +24,7 @@ class Recipe:
 
 MENDING = Recipe(
     channels=24, depth=4, latent=8, reconstruction=10, kl=0.01, batch=6, crop=40,
-    vae=Schedule(100, 6e-3, (0.8, 0.99)), gan=Schedule(200, 2e-3), contest=Contest(0.03, 0.1),
+    vae=Schedule(100, 6e-3, (0.8, 0.99)), gan=Schedule(200, 2e-3), contest=Contest(0.15, 0.1),
 )  # fmt: skip
 PAINTING = replace(
     MENDING, channels=32, depth=5, batch=4,

@@ -42,7 +42,7 @@ class Board:
         self.cost = 0.0
         self.empty = self.labels.size
         if ledger.frozen.any():
-            whole = Window(0, 0, *self.labels.shape)
+            whole = Window(0, 0, self.labels.shape[0], self.labels.shape[1])
             self.commit(Trial(held, whole, self.sources(held, whole), np.pad(ledger.frozen, 1), 0, ledger.frozen.sum()))
 
     def run_on(self, depth: int) -> None:
@@ -51,20 +51,17 @@ class Board:
         window = self.window(rows[0] - depth, columns[0] - depth, rows[-1] + 1 + depth, columns[-1] + 1 + depth)
         self.commit(self.attempt(self.pieces[HELD].copy(), window))
 
-    def keep_tone(self) -> None:
+    def keep_tone(self, stiffness: float) -> None:
         """Start to charge for the traits. Until the canvas is covered, their sums say nothing."""
         traits = self.ledger.accounts[-TRAITS:]
-        traits[:, 1] = 4 / self.labels.size
+        traits[:, 1] = stiffness / self.labels.size
         self.cost += float(traits[:, 0] ** 2 @ traits[:, 1])
 
     def window(self, top: int, left: int, bottom: int, right: int) -> Window:
         """Cut down to the canvas, or on a tile to less than one turn."""
-        spans = []
-        for start, end, size, wraps in zip((top, left), (bottom, right), self.labels.shape, self.wrap, strict=True):
-            excess = max(end - start - size + 2, 0)
-            spans.append((start + excess // 2, end - (excess + 1) // 2) if wraps else (max(start, 0), min(end, size)))
-        (top, bottom), (left, right) = spans
-        return Window(int(top), int(left), int(bottom - top), int(right - left))
+        rows = _span(int(top), int(bottom), self.labels.shape[0], self.wrap[0])
+        columns = _span(int(left), int(right), self.labels.shape[1], self.wrap[1])
+        return Window(rows.start, columns.start, len(rows), len(columns))
 
     def inner_sides(self, window: Window) -> tuple[bool, bool, bool, bool]:
         """Whether the canvas goes on past the window's top, left, bottom and right."""
@@ -107,6 +104,11 @@ class Board:
     def source_map(self) -> SourceMap:
         shape = self.features.shape[0], self.features.shape[1]
         return SourceMap(self.labels, self.pieces[:-1], self.ledger.frozen, shape, self.wrap)
+
+
+def _span(start: int, end: int, size: int, wraps: bool) -> range:
+    excess = max(end - start - size + 2, 0)
+    return range(start + excess // 2, end - (excess + 1) // 2) if wraps else range(max(start, 0), min(end, size))
 
 
 def _within(values: Array, window: Window) -> Array:

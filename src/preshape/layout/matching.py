@@ -112,7 +112,7 @@ class Matcher:
         places = mask.ravel().nonzero()[0]
         count = min(len(places), most)
         chosen = places[((np.arange(count) + self.rng.random(count)) * (len(places) / max(count, 1))).astype(int)]
-        return Probes(*np.divmod(chosen, mask.shape[1]), len(places) / max(count, 1))
+        return Probes(chosen // mask.shape[1], chosen % mask.shape[1], len(places) / max(count, 1))
 
     def _candidates(self, anchor: Array) -> Array:
         height, width = self.terrain.shape

@@ -15,7 +15,8 @@ WORTH_A_PIECE = 0.3
 def cover(board: Board, matcher: Matcher, piece_shape: tuple[float, float], tries: int) -> None:
     """Fill the empty places in reading order, from a random corner. Each piece is the best of `tries`, or with 0
     any that fits."""
-    rng, shape = matcher.rng, np.array(board.labels.shape)
+    rng = matcher.rng
+    shape: Array = np.array(board.labels.shape)
     backward, by_columns = rng.random(2) < 0.5, rng.random() < 0.5
     scanned = board.labels[:: -1 if backward[0] else 1, :: -1 if backward[1] else 1]
     lines, line = scanned.T if by_columns else scanned, 0

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from preshape.layout.accounts import open_ledger, with_whim
+from preshape.layout.accounts import TONE, open_ledger, with_whim
 from preshape.layout.board import HELD, Board
 from preshape.layout.brief import USUAL_VARIETY, Brief
 from preshape.layout.canvas import Canvas
 from preshape.layout.guiding import guidance
+from preshape.layout.ledger import Ledger
 from preshape.layout.matching import Matcher
 from preshape.layout.scale import MOST_CELLS, USUAL_SIDE, is_scene
 from preshape.layout.search import cover, follow, mend
@@ -18,6 +19,12 @@ from preshape.maps.refining import aligned, doubled, recut
 from preshape.maps.sourcemap import SourceMap
 
 USUAL_CELLS = USUAL_SIDE**2
+FEWEST_FREE_CELLS = 150
+# The search's budget on a grid of the usual size.
+STARTS = 8
+TRIES = 3  # for each piece
+ROUNDS = ((3, 7, 24), (1, 24, 14))  # how many layouts go on, at how many spots each is mended, and the patches' reach
+GUIDED_REACHES, GUIDED_SPOTS = (20, 14, 10, 7), 120
 
 
 class Solver:
@@ -27,17 +34,17 @@ class Solver:
         self.source, self.brief = source, brief
         self.canvas = canvas = Canvas(brief, source.shape(), source.level)
         self.level = level = canvas.coarsest_usable(self._level_for_gaps())
+        # A picture whose top must meet its bottom has no up and down.
+        guessed = brief.kind == "auto" and not brief.wrap[0] and is_scene(source.terrain(source.level).look)
+        self.scene = guessed or brief.kind == "scene"
         terrain = source.terrain(level)
-        self.features = [source.fine_features(finer) for finer in range(level)]
+        self.features = [source.fine_features(finer, not self.scene) for finer in range(level)]
         if brief.labels is not None:
             terrain = steered_terrain(terrain, brief.labels, level)
             self.features = steered_features(self.features, brief.labels)
         if brief.avoid is not None:
             terrain = terrain.hiding(canvas.avoided[level])
         self.terrain, home = terrain, canvas.home(level)
-        # A picture whose top must meet its bottom has no up and down.
-        guessed = brief.kind == "auto" and not brief.wrap[0] and is_scene(source.terrain(source.level).look)
-        self.scene = guessed or brief.kind == "scene"
         self.home_rows = home[0] if self.scene else None
         drawn = None if brief.guide is None else guidance(brief, source.levels[level], level)
         self.ledger = open_ledger(terrain, brief, canvas.usable[level], canvas.frozen[level], home, self.scene, drawn)
@@ -53,42 +60,42 @@ class Solver:
         return self.canvas.finished(source_map)
 
     def layout(self, seed: int) -> SourceMap:
-        """The map of cells: the best of several starts, each mended a little, and the best mended more."""
+        """The map of cells: several starts, of which fewer and fewer are mended further."""
         rng, without = np.random.default_rng(seed), self.source.without
         ledger, matcher = with_whim(self.ledger, rng), Matcher(self.terrain, self.home_rows, rng)
         load = max((~ledger.frozen).sum() / USUAL_CELLS, 1)
-        searching = "seam-search" not in without
-        boards = [
-            Board(self.terrain.features, ledger, self.brief.wrap, self.canvas.held_piece(self.level))
-            for _ in range(math.ceil(10 / load) if searching else 1)
-        ]
-        for board in boards:
-            if self.brief.held is not None:
-                board.run_on(int(rng.integers(2, 9)))
-            cover(board, matcher, self._piece_shape(), 3 * searching)
-            if self.brief.guide is None and not self.brief.completes:
-                board.keep_tone()
-        for spots, reach, kept in ((0, 24, 3), (7, 24, 1), (24, 14, 1)):
-            for board in boards if searching and "patch-search" not in without else []:
-                mend(board, matcher, round(spots * load), reach, "fags" not in without)
+        if "seam-search" in without:
+            return self._start(ledger, matcher, 0).source_map()
+        boards = [self._start(ledger, matcher, TRIES) for _ in range(math.ceil(STARTS / load))]
+        for kept, spots, reach in ROUNDS:
             boards = sorted(boards, key=lambda board: board.cost)[:kept]
-        for reach in (20, 14, 10, 7) if self.brief.guide is not None else ():
-            follow(boards[0], matcher, round(120 * load), reach)
-            mend(boards[0], matcher, round(40 * load), reach, "fags" not in without)
+            for board in boards if "patch-search" not in without else ():
+                # A larger grid has larger pieces, and so fewer seams for its area.
+                mend(board, matcher, round(spots * load**0.85), reach, "fags" not in without)
+        for reach in GUIDED_REACHES if self.brief.guide is not None else ():
+            follow(boards[0], matcher, round(GUIDED_SPOTS * load), reach)
+            mend(boards[0], matcher, round(GUIDED_SPOTS * load / 3), reach, "fags" not in without)
         return boards[0].source_map()
+
+    def _start(self, ledger: Ledger, matcher: Matcher, tries: int) -> Board:
+        board = Board(self.terrain.features, ledger, self.brief.wrap, self.canvas.held_piece(self.level))
+        if self.brief.held is not None:
+            board.run_on(int(matcher.rng.integers(2, 9)))
+        cover(board, matcher, self._piece_shape(), tries)
+        if self.brief.guide is None and not self.brief.completes:
+            board.keep_tone(TONE)
+        return board
 
     def _piece_shape(self) -> tuple[float, float]:
         """About half the source's side. On a fine grid they are smaller, though still many grains across."""
         size = 0.55 * (1 + 0.8 * (USUAL_VARIETY - self.brief.variety))
-        height, width = (size * min(side, max(1.5 * USUAL_SIDE, side / 3)) for side in self.terrain.shape)
+        height, width = (size * min(side, max(2 * USUAL_SIDE, side / 2)) for side in self.terrain.shape)
         return height * (1.7 if self.scene else 1.15), width
 
     def _level_for_gaps(self) -> int:
         """A small or thin gap in a large picture is matched on a finer grid, where it spans several cells."""
         level, frozen = self.source.level, self.canvas.frozen
-        while level > 1 and frozen[level - 1].size <= MOST_CELLS:
-            gap = ~frozen[level]
-            if gap.sum() >= 150 or not frozen[0].any():
-                break
-            level -= 1
+        if self.brief.held is not None:
+            while level > 1 and frozen[level - 1].size <= MOST_CELLS and (~frozen[level]).sum() < FEWEST_FREE_CELLS:
+                level -= 1
         return level

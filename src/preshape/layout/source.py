@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 import numpy as np
+from scipy import ndimage
 
 from preshape.common.pyramid import enlarged, halve, reduced
 from preshape.layout.terrain import Terrain, survey
 from preshape.maps.kernel import Array
-from preshape.maps.paste import MASKING, SOLIDITY, VALUES
+from preshape.maps.paste import INTERIOR, MASKING, SOLIDITY, VALUES
 from preshape.maps.sourcemap import Shape
 
 
@@ -41,13 +42,21 @@ class Source:
         edges = reduced(edges, level - finer)
         return survey(self.levels[level], edges, self.encode(self.levels[level]), "geodesic" not in self.without)
 
-    def _fine_features(self, level: int) -> Array:
-        """Below the layout's grid a seam only moves by a few pixels, and colour is enough to guide it."""
+    def _fine_features(self, level: int, texture: bool) -> Array:
+        """Below the layout's grid a seam only moves by a few pixels, and colour is enough to guide it.
+
+        In a texture it follows the dark lines between grains, stones or bricks, so that each is left closed.
+        """
         colours = self.levels[level]
         height, width, bands = colours.shape
-        features = np.empty((height, width, VALUES + bands), np.float32)
+        features = np.zeros((height, width, VALUES + bands), np.float32)
         features[..., VALUES:] = colours
         features[..., MASKING] = 0.002 * bands
         rarity = self.terrain(self.level).rarity
         features[..., SOLIDITY] = enlarged(0.004 + 0.1 * rarity, (height, width), self.level - level)
+        if texture:
+            lightness = colours.mean(2)
+            valleys = (ndimage.uniform_filter(lightness, 7) - lightness).clip(0)
+            features[..., INTERIOR] = 4 * np.exp(-valleys / (1.5 * valleys.mean() + 0.01))
+            features[..., MASKING] += 1.5 * bands * lightness.var()
         return features

@@ -5,7 +5,7 @@ import numpy as np
 from preshape.common.pyramid import halve, reduced
 from preshape.layout.terrain import Terrain
 from preshape.maps.kernel import Array
-from preshape.maps.paste import SOLIDITY
+from preshape.maps.paste import INTERIOR, SOLIDITY
 
 MOST_CLASSES = 16  # past this, the numbers name instances, whose mix means nothing
 
@@ -22,6 +22,7 @@ def steered_features(levels: list[Array], labels: Array) -> list[Array]:
     for features in levels:
         steered.append(features.copy())
         steered[-1][..., SOLIDITY] += 0.3 * marked[..., 0]
+        steered[-1][..., INTERIOR] += 4 * marked[..., 0] ** 2
         marked = halve(marked)
     return steered
 

@@ -53,11 +53,11 @@ def survey(colours: Array, edges: Array, preshapes: Array, geodesic: bool) -> Te
     look = np.concatenate([tone, 1.5 * _blur(grain, 0.7)], -1)
     # The chord between two Pre-Shapes rises with their geodesic distance, and is quicker to find.
     weight = 0.5 * geodesic * float(np.sqrt(tone.var((0, 1)).sum() / (preshapes.var((0, 1)).sum() + 1e-4)))
-    values = np.concatenate([weight * preshapes, 0.8 * tone, 1 * relief, 1 * grain, 1.5 * _blur(grain, 1.5)], -1)
+    values = np.concatenate([weight * preshapes, 0.8 * tone, relief, grain, 1.5 * _blur(grain, 1.5)], -1)
     rarity = _rarity(look)
     lines = 4 * np.stack([_lines(edges[..., 0], 1), _lines(edges[..., 1], 0)], -1) / contrast
     features = np.concatenate([np.zeros((*values.shape[:2], VALUES)), values, lines], -1, dtype=np.float32)
-    features[..., MASKING] = 0.04 + 1.0 * _busyness(values)
+    features[..., MASKING] = 0.04 + _busyness(values)
     features[..., SOLIDITY] = 0.01 + 0.5 * rarity + _waterline(relief[..., 0])[:, None]
     structure = _blur(np.abs(relief[..., :1]), 1)[..., 0] + 0.01
     structure /= structure.mean()

@@ -47,8 +47,16 @@ def _steps(source_map: SourceMap, values: Array, usable: Array | None, limit: fl
         known_a, known_b = sample_at(usable, a + step)[:, None], sample_at(usable, b - step)[:, None]
         at_first = np.where(known_b, at_first, np.where(known_a, at_second, shown_a - shown_b))
         at_second = np.where(known_a, at_second, at_first)
-    steps = ((at_first + at_second) / 2).astype(np.float32)
-    return steps / (1 + (np.abs(steps).max(1, keepdims=True) / np.float32(max(limit, 1e-30))) ** 6)
+    limit = max(limit, 1e-30)
+    # Where the two readings disagree, one of them lies on an outline, and the smaller is the step in tone.
+    smaller = np.where(_size(at_first) < _size(at_second), at_first, at_second)
+    mean = (at_first + at_second) / 2
+    steps = mean + (smaller - mean) * (_size(at_first - at_second) / (limit / 2)).clip(0, 1) ** 2
+    return (steps / (1 + (_size(steps) / limit) ** 6)).astype(np.float32)
+
+
+def _size(steps: Array) -> Array:
+    return np.abs(steps).max(1, keepdims=True)
 
 
 def _solve(source_map: SourceMap, steps: Array, screening: float, level: int) -> Array:

@@ -3,8 +3,9 @@
 This is one expansion move (Boykov, Veksler and Zabih 2001) with the seam cost of Kwatra et al. (2003): old seams
 are charged for, so a paste that covers a bad one gains by it.
 
-`features` is (h, w, 2 + C) on the source: how much a mismatch there is masked by texture, what it costs to cut
-there at all, and then the values that are compared.
+`features` is (h, w, 3 + C) on the source: how much a mismatch there is masked by texture; what it costs to cut
+there at all; how far it is from being an outline, since a seam that shows an outline on either side reads as one
+thing in front of another; and then the values that are compared.
 """
 
 import numpy as np
@@ -13,7 +14,7 @@ from preshape.maps.kernel import Array, kernel, leaf
 from preshape.maps.mincut import DOWN, RIGHT, minimum_cut
 from preshape.maps.sourcemap import EMPTY, Shape, locate, reflect
 
-MASKING, SOLIDITY, VALUES = 0, 1, 2
+MASKING, SOLIDITY, INTERIOR, VALUES = range(4)
 FORCED = 1e4  # a price that outweighs any seam
 UNITS = 4096  # the cut works in integers, so that it is exact
 ABSENT = -(1 << 29)
@@ -39,12 +40,20 @@ def _swap(features: Array, y: int, x: int, y2: int, x2: int) -> float:
 
 
 @leaf
+def _bareness(features: Array, y: int, x: int, y2: int, x2: int) -> float:
+    height, width = features.shape[:2]
+    first = features[reflect(y, height), reflect(x, width), INTERIOR]
+    return min(first, features[reflect(y2, height), reflect(x2, width), INTERIOR]) if first else 0.0
+
+
+@leaf
 def seam_cost(features: Array, y: int, x: int, y2: int, x2: int, down: int) -> float:
     """The cost of showing source position (y2, x2) one step right of, or below, position (y, x)."""
     right = 1 - down
     if y == ABSENT or y2 == ABSENT or (y2 == y + down and x2 == x + right):
         return 0.0
-    return _swap(features, y, x, y2 - down, x2 - right) + _swap(features, y + down, x + right, y2, x2)
+    swaps = _swap(features, y, x, y2 - down, x2 - right) + _swap(features, y + down, x + right, y2, x2)
+    return swaps + _bareness(features, y, x, y2, x2)
 
 
 @kernel
@@ -132,7 +141,8 @@ def _edge(features: Array, sources: Array, swaps: Array, i: int, j: int, down: i
             if swaps[y, x] < 0:
                 swaps[y, x] = _swap(features, sources[y, x, 0], sources[y, x, 1], sources[y, x, 2], sources[y, x, 3])
             total += swaps[y, x]
-        costs[1] = costs[2] = total * UNITS
+        costs[1] = (total + _bareness(features, a[2], a[3], b[0], b[1])) * UNITS
+        costs[2] = (total + _bareness(features, a[0], a[1], b[2], b[3])) * UNITS
         return
     for case in range(4):
         first, second = 2 * (case & 1), case & 2

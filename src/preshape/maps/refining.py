@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from preshape.common.pyramid import enlarged
-from preshape.maps.kernel import Array, kernel
+from preshape.maps.kernel import Array, kernel, leaf
 from preshape.maps.paste import FORCED, cut, stamp, window_sources, wrapped
 from preshape.maps.sourcemap import Shape, SourceMap, reflect, sample_at
 
@@ -13,6 +13,7 @@ NUDGES = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-
 NUDGE_GAIN = 0.93  # a nudge must lower the mismatch to this share, or it is only fitting noise
 TILE = 48
 BAND = 3  # pixels that a seam may move at each scale
+MIRRORED = 0.4  # the price of a pixel from past the source's edge, where symmetry would catch the eye
 
 
 def doubled(source_map: SourceMap, frozen: Array, source_shape: Shape, frozen_piece: int) -> SourceMap:
@@ -55,33 +56,41 @@ def recut(source_map: SourceMap, features: Array, usable: Array, stagger: bool) 
         top, left = (max(start + TILE * k - 1, 0) for k in divmod(tile, across))
         shape = min(TILE + 2, labels.shape[0] - top), min(TILE + 2, labels.shape[1] - left)
         sources = window_sources(labels, source_map.pieces, source_map.period, piece, top, left, *shape)
-        free, price = _band(sources, source_map.frozen, usable, source_map.period, top, left)
+        free, price = np.zeros(sources.shape[:2], bool), np.zeros(sources.shape[:2])
+        _band(sources, source_map.frozen, usable, source_map.period, top, left, free, price)
         stamp(labels, source_map.period, piece, top, left, cut(features, sources, free, price)[0])
     return replace(source_map, labels=labels)
 
 
+@leaf
+def _fault(usable: Array, row: int, column: int) -> float:
+    """The price of showing a source position."""
+    height, width = usable.shape
+    if not usable[reflect(row, height), reflect(column, width)]:
+        return FORCED
+    return 0.0 if 0 <= row < height and 0 <= column < width else MIRRORED
+
+
 @kernel
-def _band(sources: Array, frozen: Array, usable: Array, period: Shape, top: int, left: int) -> tuple[Array, Array]:
-    """The places near the piece that it may take. It must take those that show nothing usable."""
-    height, width = sources.shape[:2]
-    valid = np.zeros((height, width, 2), np.bool_)
-    held = np.zeros((height, width), np.bool_)
+def _band(
+    sources: Array, frozen: Array, usable: Array, period: Shape, top: int, left: int, free: Array, price: Array
+) -> None:
+    """Mark the places near the piece that it may take, and what each would pay for it."""
+    height, width = free.shape
+    held = np.empty((height, width), np.bool_)
     for i in range(height):
         for j in range(width):
             held[i, j] = sources[i, j, 0] == sources[i, j, 2] and sources[i, j, 1] == sources[i, j, 3]
-            for new in range(2):
-                row, column = sources[i, j, 2 * new], sources[i, j, 2 * new + 1]
-                valid[i, j, new] = usable[reflect(row, usable.shape[0]), reflect(column, usable.shape[1])]
-    free = np.zeros((height, width), np.bool_)
-    price = np.zeros((height, width))
     for i in range(1, height - 1):
         for j in range(1, width - 1):
-            if not held[i, j] or (held[i - 1, j] and held[i + 1, j] and held[i, j - 1] and held[i, j + 1]):
-                continue
-            for y in range(max(i - BAND, 1), min(i + BAND + 1, height - 1)):
-                row = wrapped(top + y - 1, frozen.shape[0], period[0])
-                for x in range(max(j - BAND, 1), min(j + BAND + 1, width - 1)):
-                    column = wrapped(left + x - 1, frozen.shape[1], period[1])
-                    free[y, x] = valid[y, x, 1] and not held[y, x] and not frozen[row, column]
-                    price[y, x] = 0.0 if valid[y, x, 0] else -FORCED
-    return free, price
+            if held[i, j] and not (held[i - 1, j] and held[i + 1, j] and held[i, j - 1] and held[i, j + 1]):
+                for y in range(max(i - BAND, 1), min(i + BAND + 1, height - 1)):
+                    for x in range(max(j - BAND, 1), min(j + BAND + 1, width - 1)):
+                        free[y, x] = not held[y, x]
+    for i in range(1, height - 1):
+        y = wrapped(top + i - 1, frozen.shape[0], period[0])
+        for j in range(1, width - 1):
+            if free[i, j]:
+                fault = _fault(usable, sources[i, j, 2], sources[i, j, 3])
+                free[i, j] = fault < FORCED and not frozen[y, wrapped(left + j - 1, frozen.shape[1], period[1])]
+                price[i, j] = fault - _fault(usable, sources[i, j, 0], sources[i, j, 1])

@@ -12,7 +12,7 @@ import torch
 from preshape.errors import InputError, MissingExtraError
 
 Weights = dict[str, torch.Tensor]
-_INSTALL = "scoring needs the `score` extra: pip install 'preshape[score]'"
+_INSTALL = "scoring needs the `score` extra: pip install '.[score]' in a clone"
 
 
 def hub_weights(repository: str, prefixes: tuple[str, ...]) -> Weights:

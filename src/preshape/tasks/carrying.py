@@ -1,6 +1,5 @@
 """Maps that follow the picture: labels, heights, normals and the like."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -54,10 +53,17 @@ class CarriedMap:
         return self.picture.with_pixels(pixels)
 
 
-def read_maps(carry: Sequence[PictureLike | Carry] | PictureLike | Carry, size: tuple[int, int]) -> list[CarriedMap]:
+Maps = list[PictureLike | Carry] | tuple[PictureLike | Carry, ...] | PictureLike | Carry
+
+
+def listed(carry: Maps) -> list[Carry]:
+    items = carry if isinstance(carry, list | tuple) else [carry]
+    return [item if isinstance(item, Carry) else Carry(item) for item in items]
+
+
+def read_maps(carry: Maps, size: tuple[int, int]) -> list[CarriedMap]:
     carried: list[CarriedMap] = []
-    for item in carry if isinstance(carry, list | tuple) else [carry]:
-        item = item if isinstance(item, Carry) else Carry(item)  # type: ignore[arg-type]
+    for item in listed(carry):
         check_choice("a map's kind", item.kind, get_args(MapKind))
         picture, subject = read_map(item.source), describe(item.source)
         name = item.name or picture.name
@@ -103,12 +109,14 @@ def _countable(picture: Picture, subject: str) -> Picture:
 
 def _evident_kind(picture: Picture, subject: str) -> MapKind:
     """Labels are flat patches with jumps between them. Values change nearly everywhere."""
-    rows = picture.pixels[:: len(picture.pixels) // 512 + 1].astype(np.float64)
-    jumps = np.abs(np.diff(rows, axis=1)).max(2)
-    changing = (jumps > 0).mean()
-    if picture.palette or len(np.unique(rows)) <= FEW_CLASSES:
+    lines = [
+        grid[:: len(grid) // 256 + 1].astype(np.float64) for grid in (picture.pixels, picture.pixels.swapaxes(0, 1))
+    ]
+    if picture.palette or max(len(np.unique(each)) for each in lines) <= FEW_CLASSES:
         return "labels"
-    if changing > 0.5 or (rows != rows.round()).any():
+    jumps = max((np.abs(np.diff(each, axis=1)).max(2) for each in lines), key=lambda each: (each > 0).mean())
+    changing = (jumps > 0).mean()
+    if changing > 0.5 or (lines[0] != lines[0].round()).any():
         return "values"
     # A soft edge, or a gentle slope in whole numbers, changes by one or on several pixels running.
     gradual = ((jumps[:, 1:] == 1) | ((jumps[:, 1:] > 0) & (jumps[:, :-1] > 0))).mean()

@@ -6,7 +6,8 @@ from preshape.files.masks import read_mask
 from preshape.files.picture import Picture, PictureLike
 from preshape.layout.brief import Kind
 from preshape.settings import Settings
-from preshape.tasks.rearranging import Maps, brief_for, rearranging
+from preshape.tasks.carrying import Maps
+from preshape.tasks.rearranging import brief_for, rearranging
 from preshape.tasks.task import Plan
 
 

@@ -13,7 +13,8 @@ from preshape.frpss.rearranger import PaintingModel
 from preshape.layout.brief import Brief, Kind
 from preshape.layout.solver import Solver
 from preshape.settings import Settings
-from preshape.tasks.rearranging import Maps, Tile, brief_for, rearranging
+from preshape.tasks.carrying import Maps, listed
+from preshape.tasks.rearranging import Tile, brief_for, rearranging
 from preshape.tasks.sizes import Size, size_of
 from preshape.tasks.task import Plan, Sample, Sampler
 
@@ -33,7 +34,7 @@ class Generate:
     def plan(self, picture: Picture, settings: Settings) -> Plan:
         if not settings.carry_detail:
             masks = {"keep": self.keep is not None, "avoid": self.avoid is not None}
-            settings.refuse(tile=self.tile, carry=self.carry not in ((), []), **masks)
+            settings.refuse(tile=self.tile, carry=listed(self.carry), **masks)
         if settings.preset == "paper":
             settings.refuse(variety=self.variety is not None, kind=self.kind != "auto", size=self.size is not None)
             return Plan("generate", _as_in_the_paper)

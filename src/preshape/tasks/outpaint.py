@@ -10,7 +10,8 @@ from preshape.files.picture import Picture, PictureLike
 from preshape.frpss.paper import PaperModel
 from preshape.layout.brief import Kind
 from preshape.settings import Settings
-from preshape.tasks.rearranging import Maps, Tile, brief_for, rearranging
+from preshape.tasks.carrying import Maps, listed
+from preshape.tasks.rearranging import Tile, brief_for, rearranging
 from preshape.tasks.sizes import Length, checked_output, pixels_of
 from preshape.tasks.task import Plan, Sample, Sampler
 
@@ -36,7 +37,7 @@ class Outpaint:
             raise InputError("there is nothing to outpaint: give left, right, top or bottom, such as 300 or 50%")
         size = checked_output(left + width + right, top + height + bottom)
         if settings.preset == "paper":
-            others = {"kind": self.kind != "auto", "avoid": self.avoid is not None, "carry": self.carry not in ((), [])}
+            others = {"kind": self.kind != "auto", "avoid": self.avoid is not None, "carry": listed(self.carry)}
             settings.refuse(top=top, bottom=bottom, tile=self.tile, **others)
             return Plan(["outpaint", left, right], lambda learner: _as_in_the_paper(learner, left, right))
         settings.refuse(outpaint=not settings.carry_detail)

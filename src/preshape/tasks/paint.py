@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from preshape.files.picture import Picture, PictureLike
 from preshape.files.reading import read_picture
 from preshape.settings import Settings
+from preshape.tasks.carrying import Maps, listed
 from preshape.tasks.fitting import fitted_colours
-from preshape.tasks.rearranging import Maps, brief_for, rearranging
+from preshape.tasks.rearranging import brief_for, rearranging
 from preshape.tasks.task import Plan
 
 
@@ -22,7 +23,7 @@ class Paint:
         if settings.preset == "paper":
             from preshape.tasks.stylize import paper_paint
 
-            settings.refuse(carry=self.carry not in ((), []))
+            settings.refuse(carry=listed(self.carry))
             return paper_paint(sketch, picture, settings)
         settings.refuse(paint=not settings.carry_detail)
         guide = fitted_colours(sketch, picture)

@@ -1,6 +1,5 @@
 """What the tasks that rearrange the source share: a brief becomes a plan."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
@@ -15,11 +14,10 @@ from preshape.layout.brief import USUAL_VARIETY, Brief, Kind
 from preshape.layout.canvas import Canvas
 from preshape.layout.solver import Solver
 from preshape.settings import check_choice, check_number
-from preshape.tasks.carrying import Carry, read_maps
+from preshape.tasks.carrying import Maps, read_maps
 from preshape.tasks.task import Plan, Sample, Sampler
 
 Tile = Literal["x", "y", "xy"]
-Maps = Sequence[PictureLike | Carry]
 
 
 def brief_for(
