@@ -24,7 +24,7 @@ def scene():
     y, x = np.mgrid[:96, :128]
     clouds = ndimage.gaussian_filter(rng.normal(size=(96, 128)), 5)[..., None] * 150
     grass = ndimage.gaussian_filter(rng.normal(size=(96, 128)), 0.8)[..., None] * 40
-    pixels = np.where((y < 48)[..., None], (120, 170, 225) + clouds, (60, 130, 50) + grass)
+    pixels = np.where((y < 48)[..., None], np.add(clouds, (120, 170, 225)), np.add(grass, (60, 130, 50)))
     pixels[(y - 68) ** 2 + (x - 50) ** 2 < 49] = (220, 30, 30)
     return pixels.clip(0, 255).astype(np.uint8)
 
