@@ -1,0 +1,95 @@
+"""The FRPSS paper's tables for any folder of pictures, and what each part of the default adds.
+
+python benchmarks/quality.py table1 PICTURES OUT
+python benchmarks/quality.py ablation PICTURES OUT
+python benchmarks/quality.py table2 PICTURES OUT
+
+Samples are kept under OUT/<row>/<picture>/, with a contact sheet beside each folder, so a stopped run goes on.
+"""
+
+import statistics
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cyclopts
+import numpy as np
+
+import preshape
+from preshape.common.pyramid import to_colours
+from preshape.files.reading import pictures_in, read_picture
+from preshape.files.sheet import contact_sheet
+from preshape.frpss.paper import PaperModel
+from preshape.output import Order
+from preshape.tasks.generate import Generate
+
+app = cyclopts.App(help=__doc__)
+
+ABLATIONS = {
+    "default": preshape.Settings(),
+    "draft": preshape.Settings(preset="draft"),
+    **{
+        f"draft-without-{part}": preshape.Settings(preset="draft", without=(part,))
+        for part in ("seam-search", "patch-search", "fags", "geodesic")
+    },
+    "no-carry-detail": preshape.Settings(carry_detail=False),
+}
+REDUCED = preshape.Settings(preset="paper", working_size=96, channels=16, latent=16, steps=300)
+
+
+@cyclopts.Parameter(name="*")
+@dataclass
+class Run:
+    pictures: Path
+    out: Path
+    samples: int = 20
+    only: tuple[str, ...] = ()
+    """File names, to take only some of the pictures."""
+    lpips_weights: Path | None = None
+
+    def row(self, name: str, settings: preshape.Settings) -> None:
+        results = []
+        for path in pictures_in(self.pictures):
+            if not self.only or path.name in self.only:
+                results.append(self.measure(path, self.out / name / path.stem, settings))
+                print(f"  {path.name}: {_text(results[-1])}", flush=True)
+        print(f"{name}: {_text({key: statistics.mean(r[key] for r in results) for key in results[0]})}", flush=True)
+
+    def measure(self, path: Path, folder: Path, settings: preshape.Settings) -> dict[str, float]:
+        model = preshape.Model(path, settings)
+        Order(model, Generate()).write(folder, range(self.samples))
+        source, more = model.picture, {}
+        if settings.preset == "paper":  # its samples are smaller, so they are held against the source at their size
+            painter = model.learner.once(PaperModel).painter
+            real, rebuilt = to_colours(painter.reals[-1]), to_colours(painter.reconstruct())
+            source, more = source.from_colours(real), {"dB": -10 * np.log10(np.mean((real - rebuilt) ** 2))}
+        contact_sheet([source, *map(read_picture, pictures_in(folder))], 7, 250).save(folder.with_suffix(".png"))
+        scores = preshape.score(source, folder, lpips_weights=self.lpips_weights)
+        return {"SIFID": scores.sifid, f"LPIPS ({scores.lpips_backbone})": scores.lpips, **more}
+
+
+def _text(values: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.3f}" for name, value in values.items())
+
+
+@app.command
+def table1(run: Run) -> None:
+    """SIFID and LPIPS at the default settings."""
+    run.row("default", preshape.Settings())
+
+
+@app.command
+def ablation(run: Run, *, rows: tuple[str, ...] = tuple(ABLATIONS)) -> None:
+    """The default, and the same with one part taken out."""
+    for name in rows:
+        run.row(name, ABLATIONS[name])
+
+
+@app.command
+def table2(run: Run, *, alpha: tuple[int, ...] = (2, 4, 8, 16), q: tuple[int, ...] = (0, 4, 8)) -> None:
+    """The literal algorithm at a reduced budget: each alpha with Q = 2, then each Q with alpha = 16."""
+    for columns, groups in [*((each, 2) for each in alpha), *((16, each) for each in q)]:
+        run.row(f"alpha-{columns}-q-{groups}", replace(REDUCED, alpha=columns, q=groups))
+
+
+if __name__ == "__main__":
+    app()
