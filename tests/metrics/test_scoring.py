@@ -76,7 +76,7 @@ def test_what_cannot_be_scored_is_refused(samples, box, cause):
 @pytest.mark.parametrize("package", ["huggingface_hub", "lpips"])
 def test_a_missing_package_names_the_extra(package, monkeypatch):
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(MissingExtraError, match=r"preshape\[score\]"):
+    with pytest.raises(MissingExtraError, match=r"\.\[score\]"):
         score(SOURCE, SAMPLES)
 
 

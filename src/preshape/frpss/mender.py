@@ -29,7 +29,7 @@ SCALES = 2
 PATCHES = 640  # to train on
 MISALIGNMENT = 1.2  # pixels, of the faults that the reconstruction term teaches
 FIDELITY = 1.0
-FLAT = 0.03
+SMOOTH = 0.04
 AT_ONCE = 32
 
 
@@ -66,7 +66,9 @@ class Mender(nn.Module):
             inner = self.margin - depth
             change = trim(change, depth) + residual(1, trim(patches, inner) + change, trim(seams, inner))
         around = self.margin - REACH
-        return trim(patches, self.margin) + _gate(trim(patches, around), trim(seams, around)) * change
+        # A fault is no stronger than the contrast around it. Unbounded, the critic's noise would mark a clear sky.
+        bound = _contrast(trim(patches, around)) + 1e-6
+        return trim(patches, self.margin) + _gate(trim(seams, around)) * bound * torch.tanh(change / bound)
 
     def examples(self, drafts: Iterable[tuple[SourceMap, Array]], count: int, device: torch.device) -> Examples:
         """From `count` maps and their rendered pixels."""
@@ -150,11 +152,16 @@ def _box(values: Tensor, side: int) -> Tensor:
     return values / side**2
 
 
-def _gate(patches: Tensor, seams: Tensor) -> Tensor:
-    """1 on a seam, falling to 0 at REACH pixels from it. It is also 0 where the picture is flat, and has no fault."""
+def _gate(seams: Tensor) -> Tensor:
+    """1 on a seam, falling to 0 at REACH pixels from it."""
+    return _box((_box(seams, REACH + 1) > 1e-3).float(), REACH + 1)
+
+
+def _contrast(patches: Tensor) -> Tensor:
+    """The mean slope around each pixel, less what a smooth area's noise has. Like `_gate`, it loses REACH a side."""
     slopes = patches.diff(dim=2)[..., 1:].abs() + patches.diff(dim=3)[..., 1:, :].abs()
-    contrast = _box(trim(F.pad(slopes.sum(1, keepdim=True), (1, 0, 1, 0)), REACH // 2), REACH + 1)
-    return _box((_box(seams, REACH + 1) > 1e-3).float(), REACH + 1) * (contrast / FLAT).clamp(0, 1)
+    mean = _box(trim(F.pad(slopes.mean(1, keepdim=True), (1, 0, 1, 0)), REACH - 2), 5)
+    return mean * mean / (mean + SMOOTH)
 
 
 def _torn(patches: Tensor, sides: Tensor, slips: Tensor) -> Tensor:

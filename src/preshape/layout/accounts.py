@@ -11,7 +11,7 @@ from preshape.maps.sourcemap import period_of
 ROW_SLACK = 0.08  # of the height: how far a scene's content moves up or down for nothing
 # Prices are in the units of `maps.paste`, where a cell's length of seam that just shows costs about 1.
 ROW_PRICE = 10
-PULL = 4.0  # toward the source's own arrangement, at variety 0
+PULL = 0.25  # toward the source's own arrangement, at variety 0
 CROPPING = 3
 MIRROR_PRICE = 0.1
 ONCE_COMMON, ONCE_RARE = 0.002, 0.5  # for showing a cell twice, or not at all
@@ -46,7 +46,7 @@ def open_ledger(
     if drawn is None:
         # Geodesic matching (Eq. 13): each place is drawn toward the Pre-Shape that the source has there.
         preshapes = terrain.preshape_weight * terrain.preshapes
-        strength = PULL * (1 - brief.variety) ** 4 * (not brief.completes)
+        strength = PULL * (1 - brief.variety) ** 1.7 * (not brief.completes)
         drawn = preshapes[home[0]][:, home[1]], preshapes, np.full(frozen.shape, strength)
     else:  # a guide says what goes where, whatever mix that makes
         cells[:, 1:] *= 0.1
@@ -99,7 +99,7 @@ def _shift_accounts(terrain: Terrain, brief: Brief) -> Array:
     down, across = (np.minimum(np.arange(n), n - np.arange(n)) for n in shift_bins(terrain.shape))
     at_home = np.exp(-(down[:, None] ** 2 + across**2) / 4).ravel()
     push = brief.variety / USUAL_VARIETY
-    stiffness = np.full_like(at_home, ONE_SHIFT * (0.2 + 0.8 * push**2) / terrain.kind.size)
+    stiffness = np.full_like(at_home, ONE_SHIFT * (0.4 + 0.6 * push**2) / terrain.kind.size)
     return np.stack([np.zeros_like(at_home), stiffness, AT_HOME * push * at_home], -1)
 
 

@@ -118,6 +118,7 @@ class Matcher:
         height, width = self.terrain.shape
         candidates = self.rng.integers((height, width), size=(CANDIDATES, 2))
         if self.home_rows is None:
+            candidates[0] = anchor  # staying in place, which a low variety favours
             return candidates
         home = self.home_rows[anchor[0]]
         level = min(width, CANDIDATES // 2)  # a level horizon only continues at its own height

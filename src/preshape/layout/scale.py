@@ -36,5 +36,19 @@ def is_scene(look: Array) -> bool:
     return bool(ndimage.gaussian_filter(look, (reach, reach, 0)).var((0, 1)).sum() > 0.25 * look.var((0, 1)).sum())
 
 
+def things_on_a_ground(colours: Array) -> Array | None:
+    """(h, w): what is not ground, if the smoother half of a picture is mostly one connected ground, as between coins
+    or cells. None if it is not, as in gravel or a micrograph of grains, where things touch."""
+    slope = ndimage.gaussian_gradient_magnitude(colours.mean(2), 1)
+    slope = ndimage.maximum_filter(slope, 3)
+    regions = ndimage.label(slope <= np.percentile(slope, 40))[0]
+    sizes = np.bincount(regions.ravel())[1:]
+    if sizes.max() < 0.6 * sizes.sum():
+        return None
+    core = regions == sizes.argmax() + 1
+    ground = ndimage.binary_propagation(core, mask=slope <= 2 * np.percentile(slope, 40))
+    return ndimage.binary_opening(~ground, iterations=2)
+
+
 def _contrast(colours: Array) -> float:
     return float(colours.reshape(-1, colours.shape[2])[::3].var(0, dtype=np.float64).sum())

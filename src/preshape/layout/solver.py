@@ -38,10 +38,11 @@ class Solver:
         guessed = brief.kind == "auto" and not brief.wrap[0] and is_scene(source.terrain(source.level).look)
         self.scene = guessed or brief.kind == "scene"
         terrain = source.terrain(level)
-        self.features = [source.fine_features(finer, not self.scene) for finer in range(level)]
-        if brief.labels is not None:
-            terrain = steered_terrain(terrain, brief.labels, level)
-            self.features = steered_features(self.features, brief.labels)
+        things = None if self.scene else source.things
+        self.features = [source.fine_features(finer, not self.scene and things is None) for finer in range(level)]
+        if (labels := things if brief.labels is None else brief.labels) is not None:
+            terrain = steered_terrain(terrain, labels, level)
+            self.features = steered_features(self.features, labels)
         if brief.avoid is not None:
             terrain = terrain.hiding(canvas.avoided[level])
         self.terrain, home = terrain, canvas.home(level)

@@ -21,8 +21,8 @@ def steered_features(levels: list[Array], labels: Array) -> list[Array]:
     marked, steered = _interior(labels), []
     for features in levels:
         steered.append(features.copy())
-        steered[-1][..., SOLIDITY] += 0.3 * marked[..., 0]
-        steered[-1][..., INTERIOR] += 4 * marked[..., 0] ** 2
+        steered[-1][..., SOLIDITY] += 1.5 * marked[..., 0]
+        steered[-1][..., INTERIOR] += 6 * marked[..., 0] ** 2
         marked = halve(marked)
     return steered
 

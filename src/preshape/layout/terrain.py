@@ -40,7 +40,7 @@ class Terrain:
         turn = classes * (2 * np.pi / (classes.max() + 1))
         code = np.stack([marked, 0.5 * np.cos(turn), 0.5 * np.sin(turn)], -1) * np.sqrt(self.features[..., :1])
         features = np.concatenate([self.features, 2 * code], -1, dtype=np.float32)
-        features[..., SOLIDITY] += marked
+        features[..., SOLIDITY] += 3 * marked
         return replace(self, features=features, kind=self.kind + KINDS * classes)
 
 
