@@ -33,7 +33,7 @@ def patch_filters(colours: int, rng: torch.Generator) -> Tensor:
     """Random unit 5x5 filters, with most of their mean removed so that they respond to detail."""
     filters = torch.randn(32, colours, 5, 5, generator=rng)
     filters -= 0.8 * filters.mean((2, 3), keepdim=True)
-    return F.normalize(filters, dim=(1, 2, 3))
+    return F.normalize(filters.flatten(1)).view_as(filters)
 
 
 def sliced_wasserstein(fake: Tensor, real: Tensor, filters: Tensor) -> Tensor:
