@@ -33,7 +33,7 @@ ABLATIONS = {
     },
     "no-carry-detail": preshape.Settings(carry_detail=False),
 }
-REDUCED = preshape.Settings(preset="paper", working_size=96, channels=16, latent=16, steps=300)
+REDUCED = preshape.Settings(preset="paper", working_size=96, channels=16, latent=16, steps=500)
 
 
 @cyclopts.Parameter(name="*")

@@ -13,7 +13,7 @@ from preshape.files.container import is_container, pack_picture, read_container,
 from preshape.files.picture import Picture, PictureLike
 from preshape.files.reading import describe, read_picture
 from preshape.layout.brief import Kind
-from preshape.settings import Preset, Settings, check_number
+from preshape.settings import LARGEST_SEED, MOST_SAMPLES, Preset, Settings, check_number
 from preshape.tasks.animate import Animate
 from preshape.tasks.carrying import Maps
 from preshape.tasks.edit import Edit
@@ -27,8 +27,6 @@ from preshape.tasks.sizes import SMALLEST_SIDE, Length, Size
 from preshape.tasks.stylize import Style, Styled, Stylize
 from preshape.tasks.task import Sample, Task
 from preshape.tasks.vary import Background, Vary
-
-MOST_SAMPLES, LARGEST_SEED = 1_000_000, 2**32 - 1
 
 StyleLike = Style | str | os.PathLike[str]
 

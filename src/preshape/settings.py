@@ -10,6 +10,7 @@ Part = Literal[
     "seam-search", "patch-search", "fags", "geodesic", "deformable", "attention", "injector", "gated"
 ]  # fmt: skip
 
+MOST_SAMPLES, LARGEST_SEED = 1_000_000, 2**32 - 1
 _LIMITS = {
     "working_size": (32, 8192),
     "steps": (1, 1_000_000),

@@ -80,6 +80,15 @@ def test_the_patch_gan_changes_seams_and_nothing_else(model):
     assert not (changed & ~ndimage.maximum_filter(sample.source_map.seam_mask(), 2 * REACH + 1)).any()
 
 
+def test_the_patch_gan_leaves_no_mark_on_a_clear_sky(quick):
+    y, x = np.indices((96, 128))
+    pixels = np.where(y < 60, 150 + y / 2 + x / 16, np.random.default_rng(0).integers(0, 120, y.shape)).astype(np.uint8)
+    model = preshape.Model(pixels, quick)
+    for sample in model.generate(2):
+        draft = model.learner.once(CarryingModel).draft(sample.source_map)
+        assert np.abs(sample.pixels.astype(int) - draft)[:40].max() <= 1
+
+
 @pytest.mark.parametrize("part", ["seam-search", "patch-search", "fags", "geodesic"])
 def test_each_part_acts_in_the_default(scene, part):
     whole, cut_down = (

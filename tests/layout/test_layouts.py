@@ -58,6 +58,12 @@ def test_variety_runs_from_near_the_source_to_far(model):
     assert near < far / 2
 
 
+@pytest.mark.parametrize("variety", [0, 0.3, 0.6])
+def test_no_variety_gives_a_plain_copy(variety):
+    for sample in preshape.Model(preshape.example_path("coins"), "draft").generate(2, variety=variety):
+        assert 0.05 < offsets(sample).any(0).mean()
+
+
 def test_the_picture_says_whether_it_is_a_scene_and_kind_overrides_it(model):
     source = model.learner.once(CarryingModel).source
     assert Solver(source, Brief((96, 128))).scene

@@ -80,7 +80,7 @@ def test_deep_grey_frames_become_eight_bit(tmp_path, name):
 
 def test_mp4_names_its_extra(scene, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(MissingExtraError, match=r"preshape\[video\]"):
+    with pytest.raises(MissingExtraError, match=r"\.\[video\]"):
         check_animation_path(tmp_path / "loop.mp4", Picture(scene))
 
 

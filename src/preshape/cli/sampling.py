@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from preshape.tasks.task import Task
 
 ON_A_SHEET = 63
-PAINTED = "Note: with these settings every pixel is painted, at the working size and not the source's."
+PAINTED = (
+    "Note: with these settings the generators paint every pixel at the working size, so the source's detail is lost."
+)
 
 
 def write_samples(

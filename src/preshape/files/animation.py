@@ -32,7 +32,7 @@ def check_animation_path(path: str | os.PathLike[str], picture: Picture) -> None
     if suffix == ".mp4" and picture.alpha and picture.opacity().min() < 1:
         raise InputError(f"{path}: MP4 cannot hold the transparency of {picture.name}; use .webp")
     if suffix == ".mp4" and importlib.util.find_spec("av") is None:
-        raise MissingExtraError(f"{path}: MP4 needs an extra: pip install 'preshape[video]'")
+        raise MissingExtraError(f"{path}: MP4 needs an extra: pip install '.[video]' in a clone")
     if path.is_dir():
         raise OutputError(f"{path}: cannot be written (it is a folder)")
     ensure_writable(path.parent)

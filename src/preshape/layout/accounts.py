@@ -12,11 +12,12 @@ ROW_SLACK = 0.08  # of the height: how far a scene's content moves up or down fo
 # Prices are in the units of `maps.paste`, where a cell's length of seam that just shows costs about 1.
 ROW_PRICE = 10
 PULL = 0.25  # toward the source's own arrangement, at variety 0
-CROPPING = 3
+CROPPING = 8
 MIRROR_PRICE = 0.1
 ONCE_COMMON, ONCE_RARE = 0.002, 0.5  # for showing a cell twice, or not at all
 ONE_SHIFT = 0.14  # for each cell, if all moved together
 AT_HOME = 0.08  # for each cell that stays where it was
+STAYING = 1.5
 WHIM = 0.03
 MIX = 1.0
 TONE = 4
@@ -37,7 +38,7 @@ def open_ledger(
     """
     height, width = terrain.shape
     cells = _cell_accounts(terrain, brief, usable, frozen.size)
-    shifts = _shift_accounts(terrain, brief)
+    shifts = _shift_accounts(terrain, brief, frozen)
     kinds = _kind_accounts(terrain, brief, -cells[:, 0], frozen)
     distance = np.abs(home[0][:, None] - np.arange(height)) / height
     rows = ROW_PRICE * scene * (distance - ROW_SLACK).clip(0) ** 2
@@ -95,12 +96,17 @@ def _cell_accounts(terrain: Terrain, brief: Brief, usable: Array, places: int) -
     )
 
 
-def _shift_accounts(terrain: Terrain, brief: Brief) -> Array:
+def _shift_accounts(terrain: Terrain, brief: Brief, frozen: Array) -> Array:
     down, across = (np.minimum(np.arange(n), n - np.arange(n)) for n in shift_bins(terrain.shape))
     at_home = np.exp(-(down[:, None] ** 2 + across**2) / 4).ravel()
     push = brief.variety / USUAL_VARIETY
     stiffness = np.full_like(at_home, ONE_SHIFT * (0.4 + 0.6 * push**2) / terrain.kind.size)
-    return np.stack([np.zeros_like(at_home), stiffness, AT_HOME * push * at_home], -1)
+    accounts = np.stack([np.zeros_like(at_home), stiffness, AT_HOME * push * at_home], -1)
+    if (push < 1 or frozen.any()) and not brief.completes and brief.guide is None:
+        # With little push, or a part that is held, a plain copy would be cheapest. So a set share stays at home.
+        staying = max(0.8 * (1 - push), min(1.5 * frozen.mean(), (1 + frozen.mean()) / 2))
+        accounts[0] = -staying * min(frozen.size, terrain.kind.size), STAYING / terrain.kind.size, 0
+    return accounts
 
 
 def _kind_accounts(terrain: Terrain, brief: Brief, cell_targets: Array, frozen: Array) -> Array:

@@ -40,6 +40,7 @@ class Board:
         self.labels = np.full(ledger.frozen.shape, EMPTY, np.int32)
         self.pieces = np.array([held, held])  # the last row is where a new piece is tried
         self.cost = 0.0
+        self.room_at_home = np.inf  # how many places may show the source unmoved
         self.empty = self.labels.size
         if ledger.frozen.any():
             whole = Window(0, 0, self.labels.shape[0], self.labels.shape[1])
@@ -50,6 +51,13 @@ class Board:
         rows, columns = (np.flatnonzero(self.ledger.frozen.any(axis)) for axis in (1, 0))
         window = self.window(rows[0] - depth, columns[0] - depth, rows[-1] + 1 + depth, columns[-1] + 1 + depth)
         self.commit(self.attempt(self.pieces[HELD].copy(), window))
+
+    def would_copy(self, trial: Trial) -> bool:
+        """Whether a paste would leave the sample too nearly the source itself."""
+        if self.room_at_home == np.inf or (trial.piece[:2] != trial.piece[2:]).any():
+            return False
+        unmoved = (self.pieces[:, :2] == self.pieces[:, 2:]).all(1)
+        return bool(unmoved[self.labels].sum() + trial.taken.sum() > self.room_at_home)
 
     def keep_tone(self, stiffness: float) -> None:
         """Start to charge for the traits. Until the canvas is covered, their sums say nothing."""

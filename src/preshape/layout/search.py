@@ -67,7 +67,7 @@ def mend(board: Board, matcher: Matcher, spots: int, reach: float, interpolate: 
             window = _around(board, anchor, reach, rng)
             sides = board.pieces[[board.labels[tuple(anchor)], board.labels[tuple(seams.second[seam])]]]
             for side in sides:
-                if (trial := board.attempt(side, window)).cost < -1e-3:
+                if (trial := board.attempt(side, window)).cost < -1e-3 and not board.would_copy(trial):
                     board.commit(trial)
             if rng.random() < 0.5:
                 wish = matcher.replacing(board, window)
@@ -97,5 +97,5 @@ def _around(board: Board, anchor: Array, reach: float, rng: np.random.Generator)
 
 def _paste_if_better(board: Board, window: Window, pieces: list[Array]) -> None:
     best = min((board.attempt(piece, window) for piece in pieces), key=lambda trial: trial.cost, default=None)
-    if best and best.cost < -WORTH_A_PIECE:
+    if best and best.cost < -WORTH_A_PIECE and not board.would_copy(best):
         board.commit(best)

@@ -14,12 +14,13 @@ from preshape.layout.matching import Matcher
 from preshape.layout.scale import MOST_CELLS, USUAL_SIDE, is_scene
 from preshape.layout.search import cover, follow, mend
 from preshape.layout.source import Source
-from preshape.layout.steering import steered_features, steered_terrain
+from preshape.layout.steering import steered
 from preshape.maps.refining import aligned, doubled, recut
 from preshape.maps.sourcemap import SourceMap
 
 USUAL_CELLS = USUAL_SIDE**2
 FEWEST_FREE_CELLS = 150
+LEAST_CHANGE = 0.12  # of the free places, at any variety
 # The search's budget on a grid of the usual size.
 STARTS = 8
 TRIES = 3  # for each piece
@@ -41,8 +42,7 @@ class Solver:
         things = None if self.scene else source.things
         self.features = [source.fine_features(finer, not self.scene and things is None) for finer in range(level)]
         if (labels := things if brief.labels is None else brief.labels) is not None:
-            terrain = steered_terrain(terrain, labels, level)
-            self.features = steered_features(self.features, labels)
+            terrain, self.features = steered(terrain, self.features, labels)
         if brief.avoid is not None:
             terrain = terrain.hiding(canvas.avoided[level])
         self.terrain, home = terrain, canvas.home(level)
@@ -85,11 +85,12 @@ class Solver:
         cover(board, matcher, self._piece_shape(), tries)
         if self.brief.guide is None and not self.brief.completes:
             board.keep_tone(TONE)
+            board.room_at_home = board.labels.size - LEAST_CHANGE * (~ledger.frozen).sum()
         return board
 
     def _piece_shape(self) -> tuple[float, float]:
         """About half the source's side. On a fine grid they are smaller, though still many grains across."""
-        size = 0.55 * (1 + 0.8 * (USUAL_VARIETY - self.brief.variety))
+        size = 0.55 * (1 - 0.8 * max(self.brief.variety - USUAL_VARIETY, 0))
         height, width = (size * min(side, max(2 * USUAL_SIDE, side / 2)) for side in self.terrain.shape)
         return height * (1.7 if self.scene else 1.15), width
 

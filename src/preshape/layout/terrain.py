@@ -36,11 +36,13 @@ class Terrain:
         return replace(self, features=self.features[nearest], preshapes=self.preshapes[nearest])
 
     def steered(self, marked: Array, classes: Array) -> "Terrain":
-        """With cuts kept out of what is `marked` (0 to 1), and the mix of `classes` kept like the mix of kinds."""
+        """With `marked` as a price on cutting, and the mix of `classes` kept like the mix of kinds."""
         turn = classes * (2 * np.pi / (classes.max() + 1))
-        code = np.stack([marked, 0.5 * np.cos(turn), 0.5 * np.sin(turn)], -1) * np.sqrt(self.features[..., :1])
+        code = np.stack([marked.clip(0, 1), 0.5 * np.cos(turn), 0.5 * np.sin(turn)], -1) * np.sqrt(
+            self.features[..., :1]
+        )
         features = np.concatenate([self.features, 2 * code], -1, dtype=np.float32)
-        features[..., SOLIDITY] += 3 * marked
+        features[..., SOLIDITY] += marked
         return replace(self, features=features, kind=self.kind + KINDS * classes)
 
 

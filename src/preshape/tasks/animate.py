@@ -10,10 +10,10 @@ from preshape.files.animation import Animation
 from preshape.files.picture import Picture, PictureLike
 from preshape.mogan.parts import changed, learn_part
 from preshape.mogan.regions import Region, read_regions
-from preshape.settings import Settings, check_number
+from preshape.settings import LARGEST_SEED, Settings, check_number
 from preshape.tasks.objects import Boxes, check_options, check_room, stream
 
-MOST_FRAMES, LARGEST_SEED = 1000, 2**32 - 1
+MOST_FRAMES = 1000
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -62,7 +62,7 @@ class Desk:
         self.model, self.source, self._draft = model, source, None
         self.notes = [str(each.message) for each in caught if each.category is UserWarning]
         if not model.settings.carry_detail:
-            self.notes.append("With these settings every pixel is painted, at the working size and not the picture's.")
+            self.notes.append("With these settings every pixel is painted at the working size, so fine detail is lost.")
         elif model.settings.preset == "default" and not is_container(path):
             settings = replace(model.settings, preset="draft")
             self._draft = Model(model.picture, settings, device=setup.device, cache=setup.cache)
