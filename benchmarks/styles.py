@@ -30,9 +30,8 @@ JUDGE = "google/siglip-base-patch16-224"
 Results = dict[tuple[str, str], Picture]  # by scene and aim
 
 
-def learned(folder: Path, scene: Picture, name: str, task: Stylize) -> tuple[Style, float]:
+def learned(path: Path, scene: Picture, task: Stylize) -> tuple[Style, float]:
     """The style, and the processor seconds that it took."""
-    path = folder / f"{scene.name}, {name}.safetensors"
     seconds = path.with_suffix(".seconds")
     if not seconds.exists():
         start = time.process_time()
@@ -95,6 +94,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--scenes", type=Path, nargs="+", required=True)
     parser.add_argument("--references", type=Path, required=True, help="a folder; each is learned on one scene")
+    parser.add_argument("--learned-only", action="store_true", help="judge what is in OUT, and learn no more")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     scenes = [read_picture(path) for path in arguments.scenes]
@@ -110,7 +110,10 @@ def main() -> None:
         ]
         other = scenes[(number + 1) % len(scenes)]
         for kind, name, task in aims:
-            style, spent = learned(arguments.out, scene, name, task)
+            path = arguments.out / f"{scene.name}, {name}.safetensors"
+            if arguments.learned_only and not path.exists():
+                continue
+            style, spent = learned(path, scene, task)
             seconds[kind].append(spent)
             start = time.process_time()
             own[scene.name, name] = style.apply(scene)

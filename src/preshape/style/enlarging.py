@@ -38,7 +38,8 @@ def enlarged_change(styled: Tensor, real: Tensor, original: Tensor, photographic
         return styled - real
     kept = surviving_detail(styled, real, photographic)
     paint = styled - kept * real
-    while 2 * paint[0, 0].numel() < math.prod(shape) and 4 * paint[0, 0].numel() <= MOST_PAINTED_PIXELS:
+    most = 0 if photographic else min(2 * math.prod(shape), MOST_PAINTED_PIXELS)  # a photograph takes no bristles
+    while 4 * paint[0, 0].numel() <= most:
         paint = _doubled(paint, rng)
     change = F.interpolate(paint.contiguous(memory_format=torch.channels_last), shape, mode="bicubic")
     return change.addcmul_(resize(kept - 1, shape), original)
