@@ -61,7 +61,7 @@ def test_variety_runs_from_near_the_source_to_far(model):
 @pytest.mark.parametrize("variety", [0, 0.3, 0.6])
 def test_no_variety_gives_a_plain_copy(variety):
     for sample in preshape.Model(preshape.example_path("coins"), "draft").generate(2, variety=variety):
-        assert 0.05 < offsets(sample).any(0).mean()
+        assert offsets(sample).any(0).mean() > 0.05
 
 
 def test_the_picture_says_whether_it_is_a_scene_and_kind_overrides_it(model):

@@ -62,7 +62,7 @@ def test_the_paper_preset_names_what_it_cannot_serve(scene, option):
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "open_clip", None)
-    with pytest.raises(MissingExtraError, match=r"pip install 'preshape\[style\]'"):
+    with pytest.raises(MissingExtraError, match=r"pip install '\.\[style\]'"):
         load_clip.__wrapped__(None, torch.device("cpu"))
 
 

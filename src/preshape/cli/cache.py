@@ -18,9 +18,8 @@ def show() -> None:
     for entry in entries:
         header = entry.header
         stages = f"{header['finished']}/{header['stages']} stages"
-        print(
-            f"{entry.last_used:%Y-%m-%d %H:%M} {entry.bytes / 1e6:7.2f} MB  {stages}  {header['picture']!r} {header['part']}"
-        )
+        learned = f"{header['picture']!r} {header['part']}"
+        print(f"{entry.last_used:%Y-%m-%d %H:%M} {entry.bytes / 1e6:7.2f} MB  {stages}  {learned}")
     say(f"{len(entries)} entries, {sum(entry.bytes for entry in entries) / 1e6:.1f} MB, in {cache.folder}")
 
 

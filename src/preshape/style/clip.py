@@ -83,7 +83,7 @@ def _open_clip() -> ModuleType:
     try:
         import open_clip
     except ImportError:
-        raise MissingExtraError("learning a style needs the `style` extra: pip install 'preshape[style]'") from None
+        raise MissingExtraError("learning a style needs the `style` extra: pip install '.[style]' in a clone") from None
     return open_clip
 
 
