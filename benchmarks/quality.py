@@ -29,7 +29,7 @@ ABLATIONS = {
     "draft": preshape.Settings(preset="draft"),
     **{
         f"draft-without-{part}": preshape.Settings(preset="draft", without=(part,))
-        for part in ("seam-search", "patch-search", "fags", "geodesic")
+        for part in ("seam-search", "patch-search", "fags", "geodesic", "bending")
     },
     "no-carry-detail": preshape.Settings(carry_detail=False),
 }

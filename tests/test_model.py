@@ -99,7 +99,7 @@ def test_samples_have_the_sources_bands_depth_and_range(scene, quick, bands, dty
 
 def test_sixteen_bits_give_the_same_layout_as_eight(scene):
     eight, sixteen = (preshape.Model(each, "draft").generate()[0] for each in (scene, scene * np.uint16(257)))
-    assert np.abs(sixteen.pixels / 257 - eight.pixels).max() <= 0.51
+    assert np.abs(sixteen.pixels / 257 - eight.pixels).max() <= 1.01  # rounded once when bent, once when levelled
 
 
 def test_clear_places_stay_clear(scene, quick):

@@ -7,7 +7,7 @@ from preshape.errors import InputError
 
 Preset = Literal["default", "draft", "paper"]
 Part = Literal[
-    "seam-search", "patch-search", "fags", "geodesic", "deformable", "attention", "injector", "gated"
+    "seam-search", "patch-search", "fags", "geodesic", "bending", "deformable", "attention", "injector", "gated"
 ]  # fmt: skip
 
 MOST_SAMPLES, LARGEST_SEED = 1_000_000, 2**32 - 1
@@ -80,7 +80,7 @@ class Settings:
         object.__setattr__(self, "without", tuple(sorted(set(self.without))))
         if self.preset == "paper":
             object.__setattr__(self, "carry_detail", False)
-            self.refuse(**{f"without {part}": part in self.without for part in get_args(Part)[:4]})
+            self.refuse(**{f"without {part}": part in self.without for part in get_args(Part)[:5]})
         else:
             self.refuse(latent=self.latent is not None, alpha=self.alpha is not None, q=self.q is not None)
         if self.preset == "draft" and not self.carry_detail:

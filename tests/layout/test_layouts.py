@@ -7,6 +7,7 @@ from scipy import ndimage, spatial
 import preshape
 from preshape.frpss.rearranger import CarryingModel
 from preshape.layout.brief import Brief
+from preshape.layout.rhythm import beats
 from preshape.layout.scale import cell_level
 from preshape.layout.solver import Solver
 from preshape.layout.source import halvings
@@ -87,6 +88,14 @@ def test_a_grid_of_lines_stays_in_line():
         lines = sample.pixels[..., 0] > 140
         unbroken = (lines.mean(1) > 0.95)[:, None] | (lines.mean(0) > 0.95)
         assert (lines & unbroken).sum() > 0.9 * lines.sum()
+
+
+def test_a_regular_pattern_has_a_beat_and_a_horizon_or_noise_has_none():
+    y, x = np.indices((60, 80))
+    noise = np.random.default_rng(0).normal(size=y.shape)
+    (beat,) = beats(np.sin(2 * np.pi * x / 8) + 0.5 * noise)
+    assert beat == pytest.approx((0, 1 / 8), abs=0.005)
+    assert beats(noise) == beats((y > 25) + 0.1 * noise) == []
 
 
 @settings(max_examples=25)

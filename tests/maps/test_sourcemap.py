@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import spsolve
 
+from preshape.layout.source import halvings
 from preshape.maps import levelling
+from preshape.maps.bending import bent
 from preshape.maps.paste import INTERIOR, MASKING, VALUES, cut, seam_costs, stamp, window_sources
 from preshape.maps.refining import aligned
-from preshape.maps.sourcemap import SourceMap
+from preshape.maps.sourcemap import FRACTIONS, SourceMap
+from preshape.maps.subpixel import resample, sample_between
 
 
 def two_pieces(shape=(40, 60), shift=(0, 17), source=(40, 90), wrap=(False, False), frozen=False):
@@ -78,7 +83,7 @@ def test_levelling_agrees_with_a_direct_solution(frozen):
 
     expected = source_map.fetch(ramp)[..., 0] + correction
     assert np.abs(result[..., 0] - expected).max() < 0.02  # the step was 0.1, and coarse grids blur where it lies
-    assert np.abs(np.diff(result[..., 0], axis=1)).max() < 1.5 / 299
+    assert np.abs(np.diff(result[..., 0], axis=1)).max() < 1 / 299 + 1 / 255  # the ramp's own, and one 8-bit level
     assert not frozen or np.array_equal(result[:, :100], ramp[:, :100])
 
 
@@ -87,6 +92,55 @@ def test_levelling_does_not_smear_an_objects_edge():
     values[10:30, 20:35] = 255
     source_map = two_pieces()
     assert np.abs(levelling.render(source_map, values).astype(int) - source_map.fetch(values)).max() <= 2
+
+
+def test_a_smooth_map_is_levelled_however_large_the_step():
+    slope = np.broadcast_to(np.linspace(0, 1, 90, dtype=np.float32)[:, None], (40, 90, 1)).copy()
+    source_map = replace(two_pieces(), pieces=np.array([[20, 15, 20, 75], [20, 45, 20, 15]]))
+    assert np.abs(np.diff(source_map.fetch(slope), axis=1)).max() == 1
+    assert np.abs(np.diff(levelling.render(source_map, slope), axis=1)).max() < 0.1
+
+
+def test_a_cut_outline_is_as_soft_as_the_picture_around_it():
+    values = np.zeros((600, 1200, 1), np.float32)
+    values[200:400, 250:450] = 1
+    values = ndimage.gaussian_filter(values, (6, 6, 0))
+    source_map = two_pieces((600, 700), (0, 400), (600, 1200))
+    row = levelling.render(source_map, values)[300, :, 0]
+    assert np.abs(np.diff(source_map.fetch(values)[300, :, 0])).max() > 0.99
+    assert np.abs(np.diff(row)).max() < 0.25
+    assert row[300] > 0.95 > 0.05 > row[400]
+
+
+@pytest.mark.parametrize("slip", [-2, 1, 3])
+def test_bending_takes_the_step_out_of_a_horizon(slip):
+    y = np.indices((120, 200))[0][..., None]
+    values = (0.5 + 0.3 * np.tanh((y - 60) / 2)).astype(np.float32)
+    stepped = two_pieces((120, 160), (slip, 30), (120, 200))
+
+    def largest_step(source_map):
+        heights = (0.8 - resample(source_map, values)[20:100, :, 0]).sum(0) / 0.6
+        return np.abs(np.diff(heights)).max()
+
+    assert largest_step(stepped) == pytest.approx(abs(slip), abs=0.01)
+    assert largest_step(bent(stepped, halvings(values)[:3], np.ones((120, 200), bool))) < 0.35 * abs(slip)
+
+
+def test_unlike_sides_are_not_bent():
+    noise = np.random.default_rng(0).random((120, 200, 3), np.float32)
+    source_map = bent(two_pieces((120, 160), (0, 30), (120, 200)), halvings(noise)[:2], np.ones((120, 200), bool))
+    assert np.abs(source_map.bend).mean() < 0.02 * FRACTIONS
+
+
+def test_reading_between_pixels_is_exact_on_a_plane_and_never_overshoots():
+    rng = np.random.default_rng(0)
+    places = rng.integers(2 * FRACTIONS, 18 * FRACTIONS, (500, 2)) / FRACTIONS
+    ramp = np.indices((20, 20))[0][..., None].astype(np.float32)
+    assert np.allclose(sample_between(ramp, places)[:, 0], places[:, 0])
+    noise = rng.random((20, 20, 1), np.float32)
+    read, nearest = sample_between(noise, places), tuple(np.floor(places + 0.5).astype(int).T)
+    assert (ndimage.minimum_filter(noise, 3)[nearest] <= read).all()
+    assert (read <= ndimage.maximum_filter(noise, 3)[nearest]).all()
 
 
 def test_levelling_reads_nothing_that_is_not_usable():

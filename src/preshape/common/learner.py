@@ -20,7 +20,7 @@ from preshape.files.cache import WeightCache
 from preshape.files.picture import Picture
 from preshape.settings import Settings
 
-TRAINING_VERSION = 1  # raise it with any change to what training does, so that cached weights are not reused
+TRAINING_VERSION = 2  # raise it with any change to what training does, so that cached weights are not reused
 
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is finished. Raise to stop
 Weights = dict[str, np.ndarray]

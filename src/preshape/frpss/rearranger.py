@@ -23,6 +23,7 @@ from preshape.layout.brief import Brief
 from preshape.layout.scale import cell_level
 from preshape.layout.solver import Solver
 from preshape.layout.source import Source, halvings
+from preshape.maps.frame import Frame, frame_of
 from preshape.maps.kernel import Array
 from preshape.maps.levelling import render
 from preshape.maps.refining import doubled
@@ -47,17 +48,23 @@ class CarryingModel:
         fit = partial(vae.fit, [to_tensor(levels[level], learner.device)], recipe, guidance=None)
         learner.learn("patch-vae", [asdict(recipe), level], vae, [Stage("Patch-VAE", recipe.vae.steps, fit)])
         self.source = Source(levels, level, partial(_encode, vae, learner.device), settings.without)
+        self.frame = frame_of(levels[0])
         self.mender = None if settings.preset == "draft" else self._learn_mender(learner)
 
-    def draft(self, source_map: SourceMap, usable: Array | None = None) -> Array:
-        return render(source_map, self.picture.pixels, usable, self.picture.alpha)
+    def draft(self, source_map: SourceMap) -> Array:
+        return render(source_map, self.picture.pixels, None, self.picture.alpha)
 
-    def picture_of(self, source_map: SourceMap, usable: Array | None, seed: int) -> Picture:
-        pixels = self.draft(source_map, usable)
-        if self.mender:
-            with one_thread():
-                self.mender.mend(pixels, source_map, torch.Generator().manual_seed(seed))
-        return self.picture.with_pixels(pixels)
+    def picture_of(self, source_map: SourceMap, frame: Frame, usable: Array | None, seed: int) -> Picture:
+        """The map is of what lies inside `frame`."""
+
+        def rearrange(values: Array) -> Array:
+            pixels = render(source_map, values, usable, self.picture.alpha)
+            if self.mender:
+                with one_thread():
+                    self.mender.mend(pixels, source_map, torch.Generator().manual_seed(seed))
+            return pixels
+
+        return self.picture.with_pixels(frame.around(self.picture.pixels, rearrange))
 
     def _learn_mender(self, learner: Learner) -> Mender:
         recipe, source = recipe_for(learner.settings), self.source

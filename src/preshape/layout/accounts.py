@@ -14,12 +14,12 @@ ROW_PRICE = 10
 PULL = 0.25  # toward the source's own arrangement, at variety 0
 CROPPING = 8
 MIRROR_PRICE = 0.1
-ONCE_COMMON, ONCE_RARE = 0.002, 0.5  # for showing a cell twice, or not at all
-ONE_SHIFT = 0.14  # for each cell, if all moved together
-AT_HOME = 0.08  # for each cell that stays where it was
+ONCE_COMMON, ONCE_RARE = 0.012, 0.5  # for showing a cell twice, or not at all
+ONE_SHIFT = 0.22  # for each cell, if all moved together
+AT_HOME = 0.11  # for each cell that stays where it was
 STAYING = 1.5
-WHIM = 0.03
-MIX = 1.0
+WHIM = 0.02
+MIX = 2.0
 TONE = 4
 
 

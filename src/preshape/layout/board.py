@@ -37,13 +37,13 @@ class Board:
         self.features, self.wrap = features, wrap
         self.held_ledger = ledger._replace(accounts=ledger.accounts.copy())
         self.ledger = self.held_ledger._replace(overhang=(0, 0))
-        self.labels = np.full(ledger.frozen.shape, EMPTY, np.int32)
+        self.labels: Array = np.full(ledger.frozen.shape, EMPTY, np.int32)
         self.pieces = np.array([held, held])  # the last row is where a new piece is tried
         self.cost = 0.0
         self.room_at_home = np.inf  # how many places may show the source unmoved
         self.empty = self.labels.size
         if ledger.frozen.any():
-            whole = Window(0, 0, self.labels.shape[0], self.labels.shape[1])
+            whole = Window(0, 0, len(self.labels), self.labels.shape[-1])
             self.commit(Trial(held, whole, self.sources(held, whole), np.pad(ledger.frozen, 1), 0, ledger.frozen.sum()))
 
     def run_on(self, depth: int) -> None:

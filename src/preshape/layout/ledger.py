@@ -14,7 +14,7 @@ from preshape.maps.paste import ABSENT, FORCED, cut, mismatch, wrapped
 from preshape.maps.sourcemap import Shape, reflect
 
 SHIFT_BIN = 4  # cells; shifts this close look alike
-TRAITS = 5
+TRAITS = 8
 BARRED = 1e9
 
 

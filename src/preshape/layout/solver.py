@@ -15,6 +15,7 @@ from preshape.layout.scale import MOST_CELLS, USUAL_SIDE, is_scene
 from preshape.layout.search import cover, follow, mend
 from preshape.layout.source import Source
 from preshape.layout.steering import steered
+from preshape.maps.bending import bent
 from preshape.maps.refining import aligned, doubled, recut
 from preshape.maps.sourcemap import SourceMap
 
@@ -23,6 +24,7 @@ FEWEST_FREE_CELLS = 150
 LEAST_CHANGE = 0.12  # of the free places, at any variety
 # The search's budget on a grid of the usual size.
 STARTS = 8
+MOST_EFFORT = 4
 TRIES = 3  # for each piece
 ROUNDS = ((3, 7, 24), (1, 24, 14))  # how many layouts go on, at how many spots each is mended, and the patches' reach
 GUIDED_REACHES, GUIDED_SPOTS = (20, 14, 10, 7), 120
@@ -58,21 +60,26 @@ class Solver:
             if "seam-search" not in self.source.without:
                 source_map = aligned(source_map, self.source.levels[level], HELD)
                 source_map = recut(source_map, self.features[level], self.canvas.usable[level], level % 2 == 1)
-        return self.canvas.finished(source_map)
+        source_map = self.canvas.finished(source_map)
+        if "bending" in self.source.without:
+            return source_map
+        return bent(source_map, self.source.levels[: self.level], self.canvas.usable[0])
 
     def layout(self, seed: int) -> SourceMap:
         """The map of cells: several starts, of which fewer and fewer are mended further."""
         rng, without = np.random.default_rng(seed), self.source.without
         ledger, matcher = with_whim(self.ledger, rng), Matcher(self.terrain, self.home_rows, rng)
         load = max((~ledger.frozen).sum() / USUAL_CELLS, 1)
+        # A large picture takes long to render, and shows a fault more plainly, so it is worth a longer search.
+        effort = min(max(2 ** (self.level - 3), 1), MOST_EFFORT)
         if "seam-search" in without:
             return self._start(ledger, matcher, 0).source_map()
-        boards = [self._start(ledger, matcher, TRIES) for _ in range(math.ceil(STARTS / load))]
+        boards = [self._start(ledger, matcher, TRIES) for _ in range(math.ceil(STARTS * effort / load))]
         for kept, spots, reach in ROUNDS:
-            boards = sorted(boards, key=lambda board: board.cost)[:kept]
+            boards = sorted(boards, key=lambda board: board.cost)[: kept if kept == 1 else kept + effort // 2]
             for board in boards if "patch-search" not in without else ():
                 # A larger grid has larger pieces, and so fewer seams for its area.
-                mend(board, matcher, round(spots * load**0.85), reach, "fags" not in without)
+                mend(board, matcher, round(spots * max(load**0.85, effort**0.7)), reach, "fags" not in without)
         for reach in GUIDED_REACHES if self.brief.guide is not None else ():
             follow(boards[0], matcher, round(GUIDED_SPOTS * load), reach)
             mend(boards[0], matcher, round(GUIDED_SPOTS * load / 3), reach, "fags" not in without)

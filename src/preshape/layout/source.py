@@ -9,9 +9,12 @@ from scipy import ndimage
 from preshape.common.pyramid import enlarged, halve, reduced
 from preshape.layout.scale import things_on_a_ground
 from preshape.layout.terrain import Terrain, survey
+from preshape.maps.frame import NO_SIDES, Sides, inside
 from preshape.maps.kernel import Array
 from preshape.maps.paste import INTERIOR, MASKING, SOLIDITY, VALUES
 from preshape.maps.sourcemap import Shape
+
+FOCUS = 0.5
 
 
 def halvings(colours: Array) -> list[Array]:
@@ -33,6 +36,7 @@ class Source:
         self.levels, self.level, self.encode, self.without = levels, level, encode, without
         self.terrain = cache(self._terrain)
         self.fine_features = cache(self._fine_features)
+        self.inside = cache(self._inside)
 
     @cached_property
     def things(self) -> Array | None:
@@ -44,11 +48,25 @@ class Source:
     def shape(self, level: int = 0) -> Shape:
         return self.levels[level].shape[0], self.levels[level].shape[1]
 
+    def _inside(self, frame: Sides) -> "Source":
+        if frame == NO_SIDES:
+            return self
+        levels = halvings(np.ascontiguousarray(inside(self.levels[0], frame)))
+        return Source(levels, self.level, self.encode, self.without)
+
     def _terrain(self, level: int) -> Terrain:
         finer = max(level - 2, 0)
-        edges = np.stack([np.abs(slope).mean(2) for slope in np.gradient(self.levels[finer], axis=(0, 1))], -1)
-        edges = reduced(edges, level - finer)
-        return survey(self.levels[level], edges, self.encode(self.levels[level]), "geodesic" not in self.without)
+        down, across = np.gradient(self.levels[finer], axis=(0, 1))
+        slopes = abs(down), abs(across), down**2, across**2, down * across
+        sums = reduced(np.stack([each.mean(2) for each in slopes], -1), level - finer)
+        edges, energy = sums[..., :2], sums[..., 2:4].sum(-1, keepdims=True)
+        slant = 2 * sums[..., 4:] / (energy + 0.3 * np.median(energy) + 1e-5)
+        # Whether a place is in focus shows only in detail that is finer than those edges.
+        finest = max(level - 4, 0)
+        detail = abs(ndimage.laplace(self.levels[finest] @ np.ones(down.shape[2], np.float32))) / down.shape[2]
+        focus = FOCUS * np.log(reduced(detail[..., None], level - finest) + 0.006)
+        weave, preshapes = np.concatenate([slant, focus], -1), self.encode(self.levels[level])
+        return survey(self.levels[level], edges, sums[..., 2:4], weave, preshapes, "geodesic" not in self.without)
 
     def _fine_features(self, level: int, packed: bool) -> Array:
         """Below the layout's grid a seam only moves by a few pixels, and colour is enough to guide it.

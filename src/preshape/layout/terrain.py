@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
+from preshape.layout.rhythm import phases
 from preshape.maps.kernel import Array
 from preshape.maps.paste import MASKING, SOLIDITY, VALUES
 
 KINDS = 24
+WEAVE = 0.8  # the weight of slant and focus in a seam's cost
+SPREADS = 1.5, 4, 8, 8  # the weights of the traits that are deviations: lightness, hue, slope down and slope across
 PRESHAPE = slice(VALUES, VALUES + 8)  # where a cell's Pre-Shape lies among its features
 OPPONENT = np.array([[0.33, 0.34, 0.33], [0.6, -0.6, 0.0], [0.3, 0.3, -0.6]], np.float32)
 
@@ -46,8 +49,8 @@ class Terrain:
         return replace(self, features=features, kind=self.kind + KINDS * classes)
 
 
-def survey(colours: Array, edges: Array, preshapes: Array, geodesic: bool) -> Terrain:
-    """From each cell's mean colour, its edge strength down and across, and its Pre-Shape."""
+def survey(colours: Array, edges: Array, energies: Array, weave: Array, preshapes: Array, geodesic: bool) -> Terrain:
+    """From each cell's mean colour, mean and mean squared slopes down and across, slant and focus, and Pre-Shape."""
     tone = tone_of(colours)
     contrast = float(np.sqrt(0.2 * (np.sqrt(tone.var((0, 1)).sum()) + 0.01)))
     tone, grain = tone / contrast, np.sqrt(edges / contrast + 0.004)
@@ -58,20 +61,33 @@ def survey(colours: Array, edges: Array, preshapes: Array, geodesic: bool) -> Te
     values = np.concatenate([weight * preshapes, 0.8 * tone, relief, grain, 1.5 * _blur(grain, 1.5)], -1)
     rarity = _rarity(look)
     lines = 4 * np.stack([_lines(edges[..., 0], 1), _lines(edges[..., 1], 0)], -1) / contrast
-    features = np.concatenate([np.zeros((*values.shape[:2], VALUES)), values, lines], -1, dtype=np.float32)
-    features[..., MASKING] = 0.04 + _busyness(values)
+    masking = 0.04 + _busyness(values)
+    # A change of beat, slant or focus shows however busy the texture is.
+    unmasked = np.concatenate([phases(tone[..., 0]), WEAVE * _blur(weave, 1.5)], -1)
+    unmasked *= np.sqrt(_blur(masking[..., None], 4))
+    features = np.concatenate([np.zeros((*masking.shape, VALUES)), values, lines, unmasked], -1, dtype=np.float32)
+    features[..., MASKING] = masking
     features[..., SOLIDITY] = 0.01 + 0.5 * rarity + _waterline(relief[..., 0])[:, None]
     structure = _blur(np.abs(relief[..., :1]), 1)[..., 0] + 0.01
     structure /= structure.mean()
     return Terrain(
-        features, preshapes, look, clusters(look, KINDS), rarity, structure, _traits(tone, edges / contrast), weight
+        features,
+        preshapes,
+        look,
+        clusters(look, KINDS),
+        rarity,
+        structure,
+        _traits(tone, edges / contrast, energies / contrast**2),
+        weight,
     )
 
 
-def _traits(tone: Array, edges: Array) -> Array:
+def _traits(tone: Array, edges: Array, energies: Array) -> Array:
     tone = np.pad(tone - tone.mean((0, 1)), ((0, 0), (0, 0), (0, 3 - tone.shape[2])))
     sharpness = edges.sum(-1, keepdims=True)
-    return np.concatenate([tone, 4 * sharpness, 1.5 * tone[..., :1] ** 2], -1)
+    squares = np.concatenate([tone[..., :1] ** 2, (tone[..., 1:] ** 2).sum(-1, keepdims=True), energies], -1)
+    spreads = SPREADS * squares / (np.sqrt(squares.mean((0, 1))) + 0.01)  # a mean of these moves as the deviation does
+    return np.concatenate([2 * tone, 4 * sharpness, spreads], -1)
 
 
 def tone_of(colours: Array) -> Array:

@@ -36,7 +36,7 @@ def _swap(features: Array, y: int, x: int, y2: int, x2: int) -> float:
     height, width = features.shape[:2]
     cost = mismatch(features[reflect(y, height), reflect(x, width)], features[reflect(y2, height), reflect(x2, width)])
     inside = min(y, x, y2, x2) >= 0 and max(y, y2) < height and max(x, x2) < width
-    return cost if inside else 1.3 * cost + 0.2  # a cut along the source's own edge is straight, and so shows more
+    return cost if inside else 2 * cost + 0.2  # a cut along the source's own edge is straight, and so shows more
 
 
 @leaf

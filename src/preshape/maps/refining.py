@@ -11,6 +11,8 @@ from preshape.maps.sourcemap import Shape, SourceMap, reflect, sample_at
 
 NUDGES = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 NUDGE_GAIN = 0.93  # a nudge must lower the mismatch to this share, or it is only fitting noise
+UNSETTLED = 0.05  # the weight of a neighbour that has yet to be aligned itself
+SAMPLES, SCATTER = 300, 5
 TILE = 48
 BAND = 3  # pixels that a seam may move at each scale
 MIRRORED = 0.4  # the price of a pixel from past the source's edge, where symmetry would catch the eye
@@ -30,17 +32,25 @@ def aligned(source_map: SourceMap, values: Array, pinned: int) -> SourceMap:
     others = np.roll(sides, len(first))
     # What each side would show one step on, against what the other side does show there.
     own, facing = np.concatenate([a + step, b - step]), np.concatenate([b, a])
+    # The seam is about to be cut anew, so look at the band that it may move in.
+    scatter = np.random.default_rng(0).integers(-SCATTER, SCATTER + 1, (SAMPLES, 2))
     nudges = np.zeros((len(source_map.pieces), 2), np.int64)
     order = np.argsort(sides, kind="stable")
-    for along in np.split(order, np.flatnonzero(np.diff(sides[order])) + 1) if len(order) else []:
-        piece, along = sides[along[0]], along[:: len(along) // 400 + 1]
+    outlines = np.split(order, np.flatnonzero(np.diff(sides[order])) + 1) if len(order) else []
+    # The first pass spreads from one place, and heeds the pieces that it has passed. Otherwise two groups that are each
+    # in line would stay out of line with each other.
+    distances = np.hypot(*(source_map.pieces[:, :2] - source_map.pieces[pinned, :2]).T)
+    outlines.sort(key=lambda along: distances[sides[along[0]]])
+    heed = np.where(np.arange(len(nudges)) == pinned, 1, UNSETTLED)
+    for along in outlines * 2:
+        piece, along = sides[along[0]], along[np.arange(SAMPLES) * len(along) // SAMPLES]
         if piece == pinned:
             continue
-        target = sample_at(values, facing[along] + nudges[others[along]]).astype(np.float32)
-        moved = sample_at(values, (own[along] + NUDGES[:, None]).reshape(-1, 2)).reshape(len(NUDGES), *target.shape)
-        errors = ((moved - target) ** 2).sum((1, 2))
-        if errors.min() < NUDGE_GAIN * errors[0]:
-            nudges[piece] = NUDGES[errors.argmin()]
+        target = sample_at(values, facing[along] + scatter + nudges[others[along]]).astype(np.float32)
+        moved = sample_at(values, (own[along] + scatter + NUDGES[:, None]).reshape(-1, 2))
+        errors = ((moved.reshape(len(NUDGES), *target.shape) - target) ** 2).sum(2) @ heed[others[along]]
+        nudges[piece] = NUDGES[errors.argmin() if errors.min() < NUDGE_GAIN * errors[0] else 0]
+        heed[piece] = 1
     return replace(source_map, pieces=source_map.pieces + np.pad(nudges, ((0, 0), (2, 0))))
 
 

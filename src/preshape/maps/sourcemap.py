@@ -10,6 +10,7 @@ from preshape.maps.kernel import Array, kernel, leaf
 
 EMPTY = -1
 NO_WRAP = 1 << 28  # a period that no canvas reaches
+FRACTIONS = 16  # of a pixel: the unit of a bend
 
 Shape = tuple[int, int]
 Wrap = tuple[bool, bool]
@@ -50,12 +51,19 @@ def reflect(position: int, size: int) -> int:
     return position if position < size else max(2 * size - 1 - position, 0)
 
 
+@leaf
+def nearest(fractions: int) -> int:
+    """In whole pixels."""
+    return (fractions + FRACTIONS // 2) // FRACTIONS
+
+
 @kernel
-def _source_index(labels: Array, pieces: Array, period: Shape, source: Shape) -> Array:
+def _source_index(labels: Array, pieces: Array, period: Shape, bend: Array, source: Shape) -> Array:
     index = np.empty(labels.shape, np.int32)
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             row, column = locate(pieces, period, labels[y, x], y, x)
+            row, column = row + nearest(bend[y, x, 0]), column + nearest(bend[y, x, 1])
             index[y, x] = reflect(row, source[0]) * source[1] + reflect(column, source[1])
     return index
 
@@ -90,7 +98,8 @@ class SourceMap:
 
     `labels` (H, W) names the piece at each place. A row of `pieces` (K, 4) is a place in the sample (y, x) and the
     source position shown there; on a tile the piece runs half the way round to either side of that place.
-    `frozen` (H, W) marks places whose pixels must come back unchanged.
+    `frozen` (H, W) marks places whose pixels must come back unchanged. `bend` (H, W, 2) moves each place's source
+    position a little further, in FRACTIONS.
     """
 
     labels: Array
@@ -98,6 +107,7 @@ class SourceMap:
     frozen: Array
     source_shape: Shape
     wrap: Wrap = (False, False)
+    bend: Array | None = None
 
     @property
     def shape(self) -> Shape:
@@ -110,7 +120,7 @@ class SourceMap:
     @cached_property
     def index(self) -> Array:
         """(H, W): the source position of each place, as row * width + column."""
-        return _source_index(self.labels, self.pieces, self.period, self.source_shape)
+        return _source_index(self.labels, self.pieces, self.period, self.bends(), self.source_shape)
 
     @cached_property
     def seams(self) -> Seams:
@@ -118,6 +128,14 @@ class SourceMap:
         while (count := _find_seams(self.labels, self.pieces, self.period, found)) > len(found):
             found = np.empty((count, 10), np.int64)
         return Seams(*(found[:count, k : k + 2].copy() for k in range(0, 10, 2)))
+
+    def bends(self) -> Array:
+        return np.zeros((*self.shape, 2), np.int16) if self.bend is None else self.bend
+
+    def seam_sources(self) -> tuple[Array, Array]:
+        """(n, 2) each: the source positions on the two sides of the seams, with their bends."""
+        first, second, _, a, b = self.seams
+        return a + self.bends()[tuple(first.T)] / FRACTIONS, b + self.bends()[tuple(second.T)] / FRACTIONS
 
     def seam_mask(self) -> Array:
         """(H, W): the places on either side of a seam."""

@@ -7,7 +7,7 @@ from torch import Tensor
 from preshape.common.device import one_thread
 from preshape.common.pyramid import Shape, resize, to_tensor
 from preshape.files.picture import Picture
-from preshape.maps.sourcemap import SourceMap
+from preshape.maps.frame import SampleMap
 from preshape.style.adapter import Adapter
 from preshape.style.enlarging import enlarged_change
 from preshape.style.flow import grey, own_places
@@ -24,7 +24,7 @@ def restyle(
     strength: float,
     seed: int,
     source: Picture | None = None,
-    source_map: SourceMap | None = None,
+    source_map: SampleMap | None = None,
     mask: np.ndarray | None = None,
 ) -> Picture:
     """Only the colour bands change, and only under `mask`.
@@ -93,7 +93,7 @@ def _wrapped(values: np.ndarray, margins: list[int]) -> np.ndarray:
     return np.pad(values, [(margin, margin) for margin in (*margins, 0)[: values.ndim]], "wrap")
 
 
-def _places(source_map: SourceMap, margins: list[int], shape: Shape) -> Tensor:
+def _places(source_map: SampleMap, margins: list[int], shape: Shape) -> Tensor:
     """(1, h, w, 2): the x and y in the source, in -1..1, of each working pixel."""
     index = _wrapped(source_map.index, margins)
     centres = (

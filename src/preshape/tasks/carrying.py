@@ -1,6 +1,7 @@
 """Maps that follow the picture: labels, heights, normals and the like."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from preshape.errors import InputError
 from preshape.files.picture import Picture, PictureLike
 from preshape.files.reading import describe, read_map
+from preshape.maps.frame import Frame
 from preshape.maps.kernel import Array
 from preshape.maps.levelling import render
 from preshape.maps.sourcemap import SourceMap
@@ -44,12 +46,12 @@ class CarriedMap:
             codes = codes * 65_537 + pixels[..., band].astype(np.int64)
         return codes
 
-    def rearranged(self, source_map: SourceMap, usable: Array | None) -> Picture:
-        if self.kind == "values":
-            return self.picture.with_pixels(render(source_map, self.picture.pixels, usable, self.picture.alpha))
-        pixels = source_map.fetch(self.picture.pixels)
+    def rearranged(self, source_map: SourceMap, frame: Frame, usable: Array | None) -> Picture:
+        levelled = partial(render, source_map, usable=usable, alpha=self.picture.alpha)
+        pixels = frame.around(self.picture.pixels, levelled if self.kind == "values" else source_map.fetch)
         if self.kind == "instances":
-            pixels = renumbered(pixels[..., 0], source_map.labels, int(self.picture.pixels.max()) + 1)
+            pieces = np.pad(source_map.labels, frame.sample, constant_values=len(source_map.pieces))
+            pixels = renumbered(pixels[..., 0], pieces, int(self.picture.pixels.max()) + 1)
         return self.picture.with_pixels(pixels)
 
 

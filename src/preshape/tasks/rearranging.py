@@ -13,6 +13,7 @@ from preshape.frpss.rearranger import CarryingModel
 from preshape.layout.brief import USUAL_VARIETY, Brief, Kind
 from preshape.layout.canvas import Canvas
 from preshape.layout.solver import Solver
+from preshape.maps.frame import Frame, FramedMap, inside
 from preshape.settings import check_choice, check_number
 from preshape.tasks.carrying import Maps, read_maps
 from preshape.tasks.task import Plan, Sample, Sampler
@@ -48,12 +49,19 @@ def rearranging(picture: Picture, brief: Brief, carry: Maps = ()) -> Plan:
 
     def start(learner: Learner) -> Sampler:
         model = learner.once(CarryingModel)
-        solver = Solver(model.source, replace(brief, labels=steering.labels()) if steering else brief)
+        # Masks and guides are drawn on the whole picture, frame and all.
+        drawn_on = any(each is not None for each in (brief.held, brief.avoid, brief.guide))
+        frame = Frame() if drawn_on else Frame.fitting(model.frame, brief.shape, brief.wrap)
+        labels = inside(steering.labels(), frame.source) if steering else None
+        inner = replace(brief, shape=frame.inner_shape(brief.shape), labels=labels)
+        solver = Solver(model.source.inside(frame.source), inner)
 
         def sample(seed: int) -> Sample:
             source_map = solver.draw(seed)
-            maps = {each.picture.name: each.rearranged(source_map, usable) for each in carried}
-            return Sample.of(model.picture_of(source_map, usable, seed), seed, maps, replace(source_map))
+            maps = {each.picture.name: each.rearranged(source_map, frame, usable) for each in carried}
+            kept = replace(source_map)  # without the arrays that it has cached
+            whole = kept if frame == Frame() else FramedMap(kept, frame, model.source.shape())
+            return Sample.of(model.picture_of(source_map, frame, usable, seed), seed, maps, whole)
 
         return sample
 

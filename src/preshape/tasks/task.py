@@ -6,7 +6,7 @@ from typing import Protocol
 
 from preshape.common.learner import Learner
 from preshape.files.picture import Picture
-from preshape.maps.sourcemap import SourceMap
+from preshape.maps.frame import SampleMap
 from preshape.settings import Settings
 
 
@@ -17,12 +17,12 @@ class Sample(Picture):
     seed: int = 0
     maps: Mapping[str, Picture] = field(default_factory=dict)
     """The carried maps by name, rearranged as the picture was."""
-    source_map: SourceMap | None = None
+    source_map: SampleMap | None = None
     """Where each pixel came from, if the sample was fetched from the source and not painted."""
 
     @classmethod
     def of(
-        cls, picture: Picture, seed: int, maps: Mapping[str, Picture] | None = None, source_map: SourceMap | None = None
+        cls, picture: Picture, seed: int, maps: Mapping[str, Picture] | None = None, source_map: SampleMap | None = None
     ) -> "Sample":
         values = {each.name: getattr(picture, each.name) for each in fields(Picture)}
         return cls(**values, seed=seed, maps=maps or {}, source_map=source_map)

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import preshape
+from preshape.maps.frame import NO_SIDES, frame_of
+
+SIDES = (0, 2), (3, 1)
+
+
+@pytest.fixture(scope="module")
+def framed(scene):
+    return np.pad(scene, (*SIDES, (0, 0)), constant_values=255)
+
+
+@pytest.fixture(scope="module")
+def model(framed):
+    return preshape.Model(framed, "draft")
+
+
+def white(sample):
+    return sample.pixels.min(2) > 235
+
+
+def test_a_border_is_found_and_a_horizon_or_a_pattern_is_not_one(scene, framed):
+    assert frame_of(framed / 255) == SIDES
+    assert frame_of(scene / 255) == NO_SIDES
+    assert frame_of((np.indices((200, 200, 1))[0] % 20 < 2).astype(float)) == NO_SIDES
+
+
+@pytest.mark.parametrize("size", [None, (200, 70), (60, 140)])
+def test_the_border_goes_round_a_sample_and_nowhere_else(model, framed, size):
+    for sample in model.generate(3, size=size):
+        width, height = size or model.picture.size
+        expected = np.pad(np.zeros((height - 2, width - 4), bool), SIDES, constant_values=True)
+        assert np.array_equal(white(sample), expected)
+        assert np.array_equal(sample.source_map.fetch(framed.min(2) == 255), expected)
+        assert np.array_equal(framed.reshape(-1, 3)[sample.source_map.index], sample.source_map.fetch(framed))
+
+
+@pytest.mark.parametrize("options", [{"tile": "x"}, {"size": (24, 24)}])
+def test_a_tile_or_a_tiny_sample_has_no_border(model, options):
+    (sample,) = model.generate(**options)
+    assert sample.size == options.get("size", model.picture.size)
+    assert not white(sample).any()
+
+
+def test_maps_follow_inside_and_outside_the_border(model, framed):
+    ball, border = (framed[..., 0] > 200) & (framed[..., 1] < 80), framed.min(2) == 255
+    carry = [preshape.Carry((ball + 2 * border).astype(np.uint8), kind, kind) for kind in ("labels", "instances")]
+    (sample,) = model.generate(size="300%x100%", carry=carry)
+    labels, instances = (sample.maps[kind].pixels[..., 0] for kind in ("labels", "instances"))
+    assert np.array_equal(labels == 2, white(sample))
+    assert ((labels == 1) != ((sample.pixels[..., 0] > 140) & (sample.pixels[..., 1] < 80))).mean() < 0.001
+    assert len(np.unique(instances[labels == 1])) == ndimage.label(labels == 1)[1] > 1
