@@ -43,7 +43,7 @@ class Board:
         self.room_at_home = np.inf  # how many places may show the source unmoved
         self.empty = self.labels.size
         if ledger.frozen.any():
-            whole = Window(0, 0, len(self.labels), self.labels.shape[-1])
+            whole = Window(0, 0, *ledger.frozen.shape)
             self.commit(Trial(held, whole, self.sources(held, whole), np.pad(ledger.frozen, 1), 0, ledger.frozen.sum()))
 
     def run_on(self, depth: int) -> None:
