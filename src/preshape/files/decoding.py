@@ -138,14 +138,11 @@ def _png_frames(path: Path) -> int:
 
 def _tiff_tags(path: Path) -> dict[int, Any]:
     """The two tags of the first page that libvips does not pass on."""
-    with path.open("rb") as file:
-        start = file.read(16)
-        if start.startswith(b"MM\0+"):  # Pillow cannot parse a big-endian BigTIFF.
-            return {}
-        directory = TiffImagePlugin.ImageFileDirectory_v2(start if start[2] == 43 else start[:8])
-        file.seek(directory.next)
-        directory.load(file)
-    return {tag: directory[tag] for tag in (TiffImagePlugin.EXTRASAMPLES, TiffImagePlugin.COLORMAP) if tag in directory}
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        tags = file.pages.first.tags
+        return {tag: tags[tag].value for tag in (TiffImagePlugin.EXTRASAMPLES, TiffImagePlugin.COLORMAP) if tag in tags}
 
 
 def _open_indexed(path: Path, image: pyvips.Image, tags: dict[int, Any]) -> Image.Image | None:
