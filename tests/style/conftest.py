@@ -5,6 +5,7 @@ import torch
 from preshape.errors import MissingExtraError
 from preshape.style.adapter import Adapter
 from preshape.style.clip import load_clip
+from preshape.style.manners import MANNERS
 from preshape.style.style import Style
 
 
@@ -26,7 +27,7 @@ def _style(name, canvas=None):
 def brushed():
     """An untrained style with plain strokes."""
     style = _style("brushed")
-    style.adapter.front.take_up("brushed")
+    style.adapter.front.take_up(MANNERS[1])
     return style
 
 

@@ -11,6 +11,7 @@ from preshape.files.picture import Picture
 from preshape.style import learning
 from preshape.style.aim import Aim
 from preshape.style.losses import LossWeights, total_variation
+from preshape.style.manners import MANNERS, Kinship
 from preshape.style.paper import ClipSSPE
 from preshape.tasks.stylize import Stylize, paper_paint
 
@@ -101,3 +102,12 @@ def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monke
     assert paper_paint(sketch, model.picture, TINY_PAPER).start(model.learner)(0).size == (48, 36)
     assert np.array_equal(seen[0].source, sketch)
     assert np.array_equal(seen[0].aim.target, scene)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "word"),
+    [("Seurat", "pointillism"), ("Braque", "cubism"), ("Hokusai", "woodblock print"), ("Munch", "expressionism")],
+)
+def test_a_painters_name_leads_to_their_manner(clip, prompt, word):
+    kinship = Kinship(clip, prompt)
+    assert word in max(MANNERS, key=kinship.to).words

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from preshape.common.networks import Stack, initialise
 from preshape.common.pyramid import Shape, enlarge, shape_at
 from preshape.style.flow import fetch, own_places
+from preshape.style.manners import Manner
 from preshape.style.marks import PATTERNS, REDRAWINGS, Marks, draw_marks
 
 WIDTHS = 12, 24, 32, 32  # from the finest scale to the coarsest
@@ -18,21 +19,6 @@ REACHES = 0.3, 0.4, 0.35, 0.35  # the most that each scale can add
 HINTS, HANDED_ON = len(PATTERNS), 8
 # From lightness and two weaker hues to RGB. Steps taken in RGB itself give rainbow noise.
 OPPONENTS = (1, 0.55, 0.25), (1, 0, -0.25), (1, -0.65, 0.2)
-
-# Where training may start: the redrawings in use, and each pattern's lightness and two hues.
-MANNERS: dict[str, tuple[tuple[str, ...], dict[str, tuple[float, float, float]]]] = {
-    "plain": ((), {}),
-    "brushed": (("flat",), {"stroke": (0.12, 0, 0), "stroke hue": (0, 0.08, 0), "broad stroke": (0.08, 0, 0)}),
-    "dabbed": (("dabs",), {"dab": (0.08, 0.06, 0), "dab hue": (0, 0, 0.08)}),
-    "inked": (("flat",), {"ink": (0.12, 0, 0)}),
-    "faceted": (
-        ("flat", "facets"),
-        {
-            "ink": (0.12, 0, 0), "shade": (0.25, 0, 0), "facet": (0.15, 0, 0.25), "facet hue": (0, 0.35, 0),
-            "rule": (0.12, 0, 0),
-        },
-    ),
-}  # fmt: skip
 
 
 def to_rgb(opponents: Tensor) -> Tensor:
@@ -50,8 +36,8 @@ class Brush(nn.Module):
         self.colours = nn.Parameter(torch.zeros(3, len(PATTERNS)))
 
     @torch.no_grad()
-    def take_up(self, manner: str) -> None:
-        redrawings, patterns = MANNERS[manner]
+    def take_up(self, manner: Manner) -> None:
+        _, redrawings, patterns = manner
         in_use = [name in redrawings for name in REDRAWINGS] + [name in patterns for name in PATTERNS]
         self.gates.copy_(torch.where(torch.tensor(in_use), 2.5, -3.5) / self.PACE)
         self.colours.copy_(torch.tensor([patterns.get(name, (0, 0, 0)) for name in PATTERNS]).T / 3)

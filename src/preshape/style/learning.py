@@ -10,23 +10,25 @@ from torch import Tensor
 
 from preshape.common.learner import Learner, Stage
 from preshape.common.training import Schedule, Tick, minimise
-from preshape.style.adapter import MANNERS, Adapter, Brush
+from preshape.style.adapter import Adapter, Brush
 from preshape.style.aim import Aim
 from preshape.style.clip import load_clip
 from preshape.style.guide import Guide
 from preshape.style.losses import clip_loss, total_variation
+from preshape.style.manners import MANNERS, Kinship, Manner
 from preshape.style.marks import Marks
 from preshape.style.sspe import SMALLEST_WINDOW, Window
 from preshape.style.statistics import colour_match, layout_correlation, patch_distance
 from preshape.style.style import Style
 from preshape.style.working import feathered, working_picture, zoom_for
 
-STYLE_STEPS, CONTENT_STEPS, REFERENCE_STEPS = 80, 100, 30
+STYLE_STEPS, CONTENT_STEPS, REFERENCE_STEPS = 80, 160, 30
 PATCH_STEPS = 5  # on a reference's patches alone, for each step with CLIP
+DISTINCT = 1.5  # the weight of what sets a style apart from others, beside what sets it apart from a photo
 POOL = 6  # draws of the marks that training takes turns with
-LAYOUT_WIDTH, LAYOUT_KEPT = 48, 0.85
+LAYOUT_WIDTH, LAYOUT_KEPT = 48, 0.88
 # Beside Eq. 22 with the paper's weights.
-LAYOUT_WEIGHT, OVERFLOW_WEIGHT, PATCHES_WEIGHT, STYLE_DRIFT, CONTENT_DRIFT = 40, 20, 160, 3, 1
+LAYOUT_WEIGHT, OVERFLOW_WEIGHT, PATCHES_WEIGHT, STYLE_DRIFT, CONTENT_DRIFT = 40, 20, 160, 2, 1
 
 
 def learn_style(learner: Learner, aim: Aim, steps: int | None, mask: np.ndarray | None) -> Style:
@@ -77,16 +79,21 @@ class Lesson:
         self.adapter.start(rng)
         if self.reference is not None:
             self.adapter.recolour(*colour_match(self.real, self.reference))
-        if isinstance(brush := self.adapter.front, Brush):
+        if not isinstance(brush := self.adapter.front, Brush):
+            return
 
-            def score(manner: str) -> float:
-                brush.take_up(manner)
-                fake = self._painted(0).clamp(-1, 1)
-                if self.reference is None:
-                    return self.guide.score(fake)
-                return -float(patch_distance(fake, self.reference, torch.Generator().manual_seed(0)))
+        def tried(manner: Manner) -> Tensor:
+            brush.take_up(manner)
+            return self._painted(0).clamp(-1, 1)
 
-            brush.take_up(max(MANNERS, key=score))
+        if (reference := self.reference) is not None:
+            best = min(MANNERS, key=lambda each: float(patch_distance(tried(each), reference, rng.clone_state())))
+        else:
+            # By the picture alone, CLIP takes any bold stroke for any painter.
+            kinship = Kinship(self.guide.clip, self.aim.name)
+            best = max(MANNERS, key=lambda each: kinship.to(each) + 2 * self.guide.score(tried(each)))
+            self.guide.wanted = self.guide.wanted + DISTINCT * kinship.apart_from_others(best)
+        brush.take_up(best)
 
     def _painted(self, draw: int) -> Tensor:
         fake = self.adapter(self.picture, self.pool[draw])

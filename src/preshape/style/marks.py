@@ -1,28 +1,29 @@
-"""Painters' marks, drawn from a picture and a seed: strokes, dabs, facets and ink.
+"""Painters' marks, drawn from a picture and a seed: strokes, dabs, cels, facets and ink.
 
 In the hundred steps that a CPU can afford, a network cannot invent a brush stroke from noise. Given these, it has
 only to choose among them and colour them. Lengths are in working pixels.
 """
 
-import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
-from scipy import ndimage
 from torch import Tensor
 
 from preshape.common.networks import pad
-from preshape.style.flow import along, blur, fetch, grey, own_places, strokes, tangents
+from preshape.style.dabs import dabbed
+from preshape.style.flow import along, blur, grey, strokes, tangents
+from preshape.style.planes import planes_of
 
-REDRAWINGS = ("flat", "dabs", "facets")
+REDRAWINGS = ("flat", "dabs", "facets", "cels")
 PATTERNS = ("stroke", "stroke hue", "broad stroke", "ink", "dab", "dab hue", "shade", "facet", "facet hue", "rule")
-DAB_SIDE, FACET_SPACING = 4, 60
-FACET_ANGLES = 0, 90, 35, 62, 118, 145
+CEL_STEP = 0.28  # in lightness, from -1 to 1
+TONE_SHARES, DETAIL_KEPT = (0.25, 0.55, 0.85), 0.5  # of the facets
 
 
 class Marks(NamedTuple):
-    redrawings: Tensor  # (1, 3, 3, H, W): what to add to the picture to get each of REDRAWINGS
+    redrawings: Tensor  # (1, 4, 3, H, W): what to add to the picture to get each of REDRAWINGS
     patterns: Tensor  # (1, 10, H, W), of about unit size
 
     def to(self, device: torch.device) -> "Marks":
@@ -36,9 +37,10 @@ def draw_marks(picture: Tensor, rng: torch.Generator) -> Marks:
     flow = tangents(torch.cat([blur(picture, 1), swirls], 1), 3)
     streaks = strokes(torch.cat([blur(noise[:, 1:3], 0.8), blur(noise[:, 3:], 1.6)], 1), flow)
     flat = _flattened(picture, flow)
-    dabbed, dabs = _dabs(picture, rng)
+    level = 0.02 * torch.arange(picture.shape[-2])[:, None].expand_as(swirls)  # in a flat sky, touches lie level
+    touched, dabs = dabbed(picture, tangents(torch.cat([blur(picture, 1), swirls, level], 1), 3), rng)
     broken, facets = _facets(flat, rng)
-    redrawings = torch.stack([flat - picture, dabbed - picture, broken - flat], 1)
+    redrawings = torch.stack([flat - picture, touched - picture, broken - flat, _cels(flat).expand_as(flat)], 1)
     return Marks(redrawings, torch.cat([streaks, _ink(picture, flow), dabs, facets], 1))
 
 
@@ -60,34 +62,27 @@ def _ink(picture: Tensor, flow: Tensor) -> Tensor:
     return -2 * (35 * F.relu(along(blur(tones, 1.3) - blur(tones, 0.7), flow, (1, 2)) - 0.006)).tanh()
 
 
-def _dabs(picture: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
-    """The picture in small wide cells of one colour each, and two random values for each cell."""
-    draws = torch.rand(picture.shape[-2:], generator=rng)
-    between = draws > max(DAB_SIDE**-2, float(draws.min()))
-    rows, columns = torch.from_numpy(ndimage.distance_transform_edt(between.numpy(), (1.8, 1), False, True))
-    values = torch.cat([picture, 0.6 * torch.randn(1, 2, *draws.shape, generator=rng)], 1)
-    dabbed, shades = blur(values[..., rows, columns], 0.5).split(3, 1)
-    return dabbed, shades
+def _cels(flat: Tensor) -> Tensor:
+    """What puts lightness in a few flat steps, as cel animation has it."""
+    tones = blur(grey(flat), 0.7) / CEL_STEP
+    return CEL_STEP * (tones.floor() + 0.5 + 0.5 * (12 * (tones - tones.floor() - 0.5)).tanh()) - grey(flat)
 
 
 def _facets(picture: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
-    """The picture broken along straight lines; and the shade beside them, two values for each facet, and the lines."""
-    height, width = picture.shape[-2:]
-    y, x = torch.arange(height)[:, None], torch.arange(width)
-    span, codes = height + width, torch.zeros(height, width, dtype=torch.long)
-    shade, rules = torch.zeros(2, height, width)
-    for angle in map(math.radians, FACET_ANGLES):
-        # Each family of parallel lines is drawn in one dimension, at quarter pixels, and then spread.
-        cuts = (FACET_SPACING * (0.3 + 1.4 * torch.rand(8 * span // FACET_SPACING + 2, generator=rng))).cumsum(0)
-        axis = torch.arange(8 * span) / 4 + cuts[0]
-        strip = torch.bucketize(axis, cuts, right=True) - 1
-        depth = axis - cuts[strip]
-        where = (4 * (x * math.cos(angle) + y * math.sin(angle) + span)).long()
-        codes = 31 * codes + strip[where]
-        shade += ((-depth / 9).exp() * torch.randn(len(cuts), generator=rng).sign()[strip])[where]
-        rules = rules.maximum((1.5 - (depth - 1).abs()).clamp(0, 1)[where])
-    values = torch.randn(997, 5, generator=rng)[codes % 997]
-    shifted = fetch(picture, own_places((height, width)) + values[..., :2] * torch.tensor([7 / width, 7 / height]))
-    ruled = rules * (values[..., 4] > 0)  # lines that stop and start look drawn
-    patterns = torch.stack([shade, 0.6 * values[..., 2], 0.6 * values[..., 3], -2 * ruled])
-    return shifted, blur(patterns[None], 0.5)
+    """The scene's shapes in a few tones, cut into planes; and their shade, two values for each, and their outlines."""
+    planes = planes_of(picture[0].permute(1, 2, 0).numpy(), np.random.default_rng(_seed(rng)))
+    plane, depth, shade = map(torch.from_numpy, planes)
+    lightness = blur(grey(picture), 2.8)[0, 0]
+    tone = torch.bucketize(lightness, lightness[::3, ::3].quantile(torch.tensor(TONE_SHARES)))
+    facet = (len(TONE_SHARES) + 1) * plane + tone
+    counts = facet.flatten().bincount()
+    means = torch.zeros(3, len(counts)).index_add(1, facet.flatten(), picture[0].flatten(1)) / counts
+    values = torch.randn(3, len(counts), generator=rng)[:, facet]
+    outlined = (8 * ((blur(tone[None, None].float(), 1.2)[0, 0] - tone).abs() - 0.05)).clamp(0, 1)
+    ruled = (1.2 + 0.8 * values[2] - depth).clamp(0, 1)  # lines that swell and stop look drawn
+    patterns = torch.stack([shade, 0.6 * values[0], 0.6 * values[1], -2 * ruled.maximum(outlined)])
+    return blur(torch.lerp(means[None, :, facet], picture, DETAIL_KEPT), 0.5), blur(patterns[None].float(), 0.5)
+
+
+def _seed(rng: torch.Generator) -> int:
+    return int(torch.randint(1 << 30, (), generator=rng))
