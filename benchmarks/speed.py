@@ -20,17 +20,23 @@ from pathlib import Path
 
 import cyclopts
 import numpy as np
+from PIL import ImageOps
 
 import preshape
 from preshape.output import Order
+from preshape.tasks.animate import Animate
 from preshape.tasks.edit import Edit
 from preshape.tasks.fill import Fill
 from preshape.tasks.generate import Generate
 from preshape.tasks.outpaint import Outpaint
 from preshape.tasks.paint import Paint
+from preshape.tasks.stylize import Styled
 from preshape.tasks.task import Task
+from preshape.tasks.vary import Vary
 
 app = cyclopts.App(help=__doc__)
+
+PRESHAPE = sys.executable, "-m", "preshape"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -41,6 +47,15 @@ def seconds(work: Callable[[], object]) -> float:
 
 def gigabytes(usage: resource.struct_rusage) -> float:
     return usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def timed(command: list[str]) -> str:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{shlex.join(command)} failed")
+    return f"{time.perf_counter() - start:.1f} s, {gigabytes(usage):.2f} GB"
 
 
 @app.command
@@ -62,7 +77,7 @@ def cold(
     score
         Also score each command's samples.
     """
-    ours = [sys.executable, "-m", "preshape", "generate", "{source}", "-n", "{n}", "-o", "{out}", "--no-cache"]
+    ours = [*PRESHAPE, "generate", "{source}", "-n", "{n}", "-o", "{out}", "--no-cache"]
     commands = {preset: [*ours, "--preset", preset] for preset in presets} | (
         {"peer": shlex.split(peer)} if peer else {}
     )
@@ -70,63 +85,81 @@ def cold(
         for n in counts:
             with tempfile.TemporaryDirectory() as out:
                 command = [word.format(source=picture.resolve(), n=n, out=out) for word in words]
-                start = time.perf_counter()
-                process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-                _, status, usage = os.wait4(process.pid, 0)
-                if status:
-                    sys.exit(f"{shlex.join(command)} failed")
-                line = f"{name}, {n} samples: {time.perf_counter() - start:.1f} s, {gigabytes(usage):.2f} GB"
+                line = f"{name}, {n} samples: {timed(command)}"
                 if score:
                     scores = preshape.score(picture, out, lpips_weights=lpips_weights)
                     line += f", SIFID {scores.sifid:.3f}" + (f", LPIPS {scores.lpips:.3f}" if scores.lpips else "")
             print(line, flush=True)
 
 
-def tasks_for(picture: preshape.Picture) -> dict[str, Task]:
-    width, height = picture.size
-    block = np.s_[height // 3 : height // 3 + round(height * 0.316), width // 3 : width // 3 + round(width * 0.316)]
-    tenth = np.zeros((height, width), bool)
-    tenth[block] = True
-    pasted = picture.pixels.copy()
-    pasted[block] = np.roll(picture.pixels, (height // 8, width // 4), (0, 1))[block]
-    sketch = picture.to_pil().resize((200, 150)).quantize(5).convert("RGB")
-    return {
-        "generate": Generate(),
-        "outpaint": Outpaint(left="50%", right="50%"),
-        "fill": Fill(mask=tenth),
-        "paint": Paint(np.asarray(sketch)[:, ::-1]),
-        "edit": Edit(pasted),
-        "ten-times": Generate(size="316%"),
-        "tile-4096": Generate(size="4096x4096", tile="xy"),
-    }
+class Inputs:
+    """For each verb, as files: a tenth of the picture as a mask and as a box, a sketch, and a rough paste."""
+
+    def __init__(self, picture: preshape.Picture, folder: Path) -> None:
+        width, height = picture.size
+        self.box = left, top, right, bottom = width // 3, height // 3, round(width * 0.65), round(height * 0.65)
+        self.mask, self.sketch, self.edited = (str(folder / f"{name}.png") for name in ("mask", "sketch", "edited"))
+        block, tenth, pasted = np.s_[top:bottom, left:right], np.zeros((height, width), np.uint8), picture.pixels.copy()
+        tenth[block], pasted[block] = 255, np.roll(picture.pixels, (height // 8, width // 4), (0, 1))[block]
+        preshape.Picture(tenth).save(self.mask)
+        picture.with_pixels(pasted).save(self.edited)
+        ImageOps.mirror(picture.to_pil().resize((200, 150)).quantize(5).convert("RGB")).save(self.sketch)
+
+    def verbs(self, style: Path | None) -> dict[str, tuple[Task | Animate, list[str]]]:
+        """Each as a task of the API, and as a verb with its options."""
+        box = "--box", ",".join(map(str, self.box))
+        return {
+            "generate": (Generate(), ["generate"]),
+            "outpaint": (Outpaint(left="50%", right="50%"), ["outpaint", "--left", "50%", "--right", "50%"]),
+            "fill": (Fill(mask=self.mask), ["fill", "--mask", self.mask]),
+            "paint": (Paint(self.sketch), ["paint", self.sketch]),
+            "edit": (Edit(self.edited), ["edit", self.edited]),
+            "vary": (Vary(boxes=[self.box]), ["vary", *box]),
+            "animate": (Animate(boxes=[self.box]), ["animate", *box]),
+            "ten-times": (Generate(size="316%"), ["generate", "--size", "316%"]),
+            "tile-4096": (Generate(size="4096x4096", tile="xy"), ["generate", "--size", "4096x4096", "--tile", "xy"]),
+        } | ({"styled": (Styled(Generate(), style), ["generate", "--style", str(style)])} if style else {})
 
 
 @app.command
 def tasks(
-    picture: Path, *, only: tuple[str, ...] = ("generate", "outpaint", "fill", "paint", "edit"), repeats: int = 5
+    picture: Path,
+    *,
+    only: tuple[str, ...] = ("generate", "outpaint", "fill", "paint", "edit", "vary"),
+    style: Path | None = None,
+    repeats: int = 3,
 ) -> None:
-    """Learning, and then one sample of each task with the model at hand: the median of `repeats` seeds.
+    """Learning, and then one result of each task from the learned model: in Python, and as a whole command.
 
     Parameters
     ----------
     only
-        Also known: ten-times (the area) and tile-4096.
+        Also known: animate, ten-times (the area) and tile-4096.
+    style
+        A style file, to time a styled variation too.
+    repeats
+        In Python, the median of this many seeds is given.
     """
     start = time.perf_counter()
     model = preshape.learn(picture, cache=False)
     print(f"{model.picture.size}: learning {time.perf_counter() - start:.1f} s on {model.learner.device}", flush=True)
-    known = tasks_for(model.picture)
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        verbs = Inputs(model.picture, folder).verbs(style)
 
-        def one(task: Task, seed: int) -> None:
-            Order(model, task).write(out, [seed])
+        def one(task: Task | Animate, seed: int) -> None:
+            if isinstance(task, Animate):
+                task.run(model.learner, seed).save(folder / "loop.webp")
+            else:
+                Order(model, task).write(folder, [seed])
 
-        for name in only:
-            taken = statistics.median(seconds(partial(one, known[name], seed)) for seed in range(repeats))
-            print(
-                f"{name}: {taken:.2f} s, peak so far {gigabytes(resource.getrusage(resource.RUSAGE_SELF)):.2f} GB",
-                flush=True,
-            )
+        for each in [*only, *["styled"] * bool(style)]:
+            task, (verb, *options) = verbs[each]
+            first, *later = (seconds(partial(one, task, seed)) for seed in range(repeats + 1))
+            model.save(saved := folder / "model.safetensors")
+            out = ["-o", str(folder / "loop.webp")] if verb == "animate" else ["-n", "1", "-o", str(folder / "command")]
+            command = timed([*PRESHAPE, verb, str(saved), *options, *out, "--no-cache"])
+            print(f"{each}: first {first:.2f} s, then {statistics.median(later):.2f} s; command {command}", flush=True)
 
 
 if __name__ == "__main__":

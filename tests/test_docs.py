@@ -1,7 +1,8 @@
-"""Every example of the manual's main pages runs, on a small picture and a short schedule."""
+"""Every example of the manual runs, on a small picture and a short schedule."""
 
 import re
 import shlex
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +13,12 @@ from PIL import Image
 import preshape
 from preshape.cli import run
 from preshape.frpss import recipe
+from preshape.mogan import recipe as mogan
+from preshape.style import learning
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["docs/variations.md", "docs/layout.md", "docs/api.md"]
+PAGES = ["README.md", *(f"docs/{name}.md" for name in ("variations", "layout", "styles", "objects", "batches", "api"))]
+TINY_PAPER = "--steps 1 --channels 4 --latent 4 --working-size 48"
 
 
 @pytest.fixture
@@ -22,13 +26,20 @@ def examples_folder(scene, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(recipe, "MENDING", replace(recipe.MENDING, gan=replace(recipe.MENDING.gan, steps=2)))
+    monkeypatch.setattr(mogan, "CARRYING", replace(mogan.CARRYING, schedule=replace(mogan.CARRYING.schedule, steps=1)))
+    for name in ("STYLE_STEPS", "CONTENT_STEPS", "REFERENCE_STEPS"):
+        monkeypatch.setattr(learning, name, 1)
     ball = scene[..., 0] > 200
     edited = scene.copy()
     edited[66:90, 88:112] = scene[56:80, 38:62]
     height = np.indices(ball.shape).sum(0).astype(np.float32) / 7
     made = {"photo.jpg": scene, "mask.png": ball, "labels.png": ball.astype(np.uint8), "height.tif": height}
-    for name, pixels in (made | {"sketch.png": scene[::4, ::-4], "edited.png": edited}).items():
+    made |= {"sketch.png": scene[::4, ::-4], "edited.png": edited, "painting.jpg": 255 - scene, "other.jpg": edited}
+    made |= {"cat.png": scene.repeat(2, 0).repeat(2, 1), "pictures/b.jpg": scene}
+    for name, pixels in (made | {"labels/b.png": made["labels.png"], "masks/b.png": ball}).items():
+        Path(name).parent.mkdir(exist_ok=True)
         Image.fromarray(pixels).save(name)
+    shutil.copy(preshape.example_path("rocket"), "rocket.jpg")
     return tmp_path
 
 
@@ -36,16 +47,25 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+def shortened(line):
+    line = line.partition("#")[0].replace('"$(preshape example)"', "rocket.jpg").replace("-n 20", "-n 1")
+    if line.startswith("preshape score"):  # one sample, so that LPIPS's large network is not fetched
+        return line.replace("photo.jpg out/", "photo.jpg sample-0.png").replace("pictures/ out/", "pictures/ pictures/")
+    if "--preset paper" in line:
+        return re.sub(r"--(steps|channels|latent|working-size) \d+", "", line) + f" {TINY_PAPER}"
+    return line + " --steps 2" * ("pictures/" in line)  # other processes do not see the patched schedules
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_run(page, examples_folder):
+    given = set(examples_folder.rglob("*.png"))
     names = {"preshape": preshape, "model": preshape.Model("photo.jpg")}
     for block in blocks(page, "python"):
         exec(block, names)
     for line in "".join(blocks(page, "sh")).splitlines():
-        if line.startswith("preshape score"):  # one sample, so that LPIPS's large network is not fetched
-            line = line.replace("out/", "sample-0.png")
-        assert run(shlex.split(re.sub(r"--steps \d+", "--steps 2", line))[1:]) == 0, line
-    assert set(examples_folder.rglob("*-0000.png")) or (examples_folder / "larger.png").exists()
+        if line.startswith("preshape") and "--scheduler" not in line:  # the cluster has tests of its own
+            assert run(shlex.split(shortened(line))[1:]) == 0, line
+    assert set(examples_folder.rglob("*.png")) > given
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)

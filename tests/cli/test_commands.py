@@ -130,3 +130,23 @@ def test_a_killed_command_and_two_at_once_end_with_the_same_files(tmp_path, monk
     for process in [start(*command), start(*command)]:
         assert process.communicate() and process.returncode == 0
     assert files(tmp_path / "out") == files(tmp_path / "calm")
+
+
+@pytest.mark.parametrize(
+    ("command", "moment"),
+    [
+        ("learn photo.png --steps 12 -o {}/photo.safetensors", "Patch-GAN"),
+        ("vary photo.png --box 30,50,70,90 --steps 6 -n 3 -o {}", "scale 2"),
+        ("animate photo.png --box 30,50,70,90 --steps 2 --frames 12 -o {}/loop.gif", "Frames"),
+    ],
+)
+def test_other_long_commands_survive_a_kill(tmp_path, monkeypatch, command, moment):
+    assert run([*command.format("calm").split(), "--no-cache"]) == 0
+    monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path / "cache"))
+    with start(*command.format("out").split()) as process:
+        assert any(moment in line for line in process.stderr)
+        time.sleep(np.random.default_rng(len(command)).uniform(0, 0.1))
+        process.kill()
+    assert files(tmp_path / "out").items() <= files(tmp_path / "calm").items()
+    assert run(command.format("out").split()) == 0
+    assert files(tmp_path / "out") == files(tmp_path / "calm")
