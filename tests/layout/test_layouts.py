@@ -90,6 +90,15 @@ def test_a_grid_of_lines_stays_in_line():
         assert (lines & unbroken).sum() > 0.9 * lines.sum()
 
 
+def test_a_scenes_tile_may_leave_out_what_runs_off_its_edge(scene):
+    hill = scene.copy()
+    y, x = np.indices(scene.shape[:2])
+    hill[(y > 8 + 0.9 * x) & (y < 48)] = 40, 30, 30
+    for sample in preshape.Model(hill, "draft").generate(3, tile="x"):
+        skyline = (sample.pixels[..., 2] > 110).sum(0)
+        assert np.abs(skyline - np.roll(skyline, 1)).max() < 12
+
+
 def test_a_regular_pattern_has_a_beat_and_a_horizon_or_noise_has_none():
     y, x = np.indices((60, 80))
     noise = np.random.default_rng(0).normal(size=y.shape)

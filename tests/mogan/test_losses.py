@@ -4,7 +4,8 @@ import torch
 from scipy import spatial, stats
 
 from preshape import Settings
-from preshape.mogan.losses import cosine_distance, drift, likeness, sliced_wasserstein, squared_error
+from preshape.common.patches import sliced_wasserstein
+from preshape.mogan.losses import cosine_distance, drift, likeness, squared_error
 from preshape.mogan.recipe import recipe_for
 
 FAKE, REAL = torch.randn(2, 1, 3, 8, 8, generator=torch.Generator().manual_seed(0))

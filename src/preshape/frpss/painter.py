@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from preshape.common.learner import Stage
 from preshape.common.networks import noise_like, pad, random_crops
+from preshape.common.patches import patch_filters, sliced_wasserstein
 from preshape.common.pyramid import Shape, enlarge, resize
 from preshape.common.training import Tick
 from preshape.frpss.patch_gan import Batch, PatchGAN
@@ -16,9 +17,8 @@ from preshape.frpss.patch_vae import Guidance, PatchVAE
 from preshape.frpss.rearrangement import pre_msr
 from preshape.frpss.recipe import Recipe
 
-NOISE = 0.1  # of the reconstruction's error at that scale
 POOL = 32  # rearrangements that training on crops draws from
-COLLAGE_WEIGHT = 3.0
+COLLAGE_WEIGHT, TEXTURE_WEIGHT = 1.0, 30.0
 
 # From a seed to Z*, and to the collage that it implies, if it implies one.
 Rearrange = Callable[[int], tuple[Tensor, Tensor | None]]
@@ -74,7 +74,7 @@ class Painter(nn.Module):
     ) -> None:
         recipe, scale, real, shape = self.recipe, number - self.vae_scales, self.reals[number], self.shapes[number]
         rebuilt = enlarge(self.reconstruct(number), shape)
-        self.noise[scale] = NOISE * F.mse_loss(rebuilt, real).sqrt()
+        self.noise[scale] = recipe.noise * F.mse_loss(rebuilt, real).sqrt()
         rebuilt = pad(rebuilt, recipe.depth)
 
         def coarser(seed: int) -> tuple[Tensor, Tensor | None]:
@@ -87,11 +87,13 @@ class Painter(nn.Module):
         def crops() -> Batch:
             picture, collage = pooled(int(torch.randint(POOL, (), generator=rng)))
             assert recipe.crop and collage is not None
-            picture, collage = random_crops([picture, collage], recipe.crop, recipe.batch, rng)
-            start, original = random_crops([rebuilt, real], recipe.crop, recipe.batch, rng)
+            picture, collage = _busy_crops(picture, collage, recipe.crop, recipe.batch, rng)
+            start, original = _busy_crops(rebuilt, real, recipe.crop, 1, rng)
             fake = self._refine(scale, picture, rng)
-            likeness = COLLAGE_WEIGHT * F.l1_loss(fake, collage)
-            return Batch(original, fake, self._refine(scale, start, None), original, likeness)
+            texture = sliced_wasserstein(fake, collage, patch_filters(real.shape[1], rng), 2)
+            likeness = COLLAGE_WEIGHT * F.l1_loss(fake, collage) + TEXTURE_WEIGHT * texture
+            # Shown the same content on both sides, the critic has only the painting to go by.
+            return Batch(collage, fake, self._refine(scale, start, None), original, likeness)
 
         def wholes() -> Batch:
             seeds = torch.randint(1 << 31, (recipe.batch,), generator=rng).tolist()
@@ -100,3 +102,11 @@ class Painter(nn.Module):
             return Batch(real, fake, self._refine(scale, rebuilt, None), real, guided)
 
         self.gan.fit(scale, crops if recipe.crop else wholes, recipe, rng, tick)
+
+
+def _busy_crops(coarse: Tensor, sharp: Tensor, side: int, count: int, rng: torch.Generator) -> tuple[Tensor, Tensor]:
+    """Crops of both, drawn by how much detail they have, since a clear sky teaches little."""
+    coarse, sharp = random_crops([coarse, sharp], side, 6 * count, rng)
+    chance = torch.empty(len(sharp)).exponential_(generator=rng).to(sharp.device)
+    chosen = ((sharp.diff(dim=3).abs().mean((1, 2, 3)) + 1e-3) / chance).topk(count).indices
+    return coarse[chosen], sharp[chosen]

@@ -20,6 +20,7 @@ class Recipe:
     crop: int | None  # None trains on whole pictures
     alpha: int | None = None  # None makes each cell a group
     q: int = 0
+    noise: float = 0.1  # in a painted picture, as a share of the reconstruction's error at that scale
 
 
 MENDING = Recipe(
@@ -27,7 +28,7 @@ MENDING = Recipe(
     vae=Schedule(100, 6e-3, (0.8, 0.99)), gan=Schedule(200, 2e-3), contest=Contest(0.15, 0.1),
 )  # fmt: skip
 PAINTING = replace(
-    MENDING, channels=32, depth=5, batch=4,
+    MENDING, channels=32, depth=5, batch=4, noise=0.4,
     vae=Schedule(600, 4e-3, (0.8, 0.99)), gan=Schedule(1000, 2e-3), contest=Contest(0.3, 0.1),
 )  # fmt: skip
 _PAPER_SCHEDULE = Schedule(5000, 5e-4, (0.5, 0.999), decay=False, clip=5)

@@ -16,7 +16,7 @@ CROPPING = 8
 MIRROR_PRICE = 0.1
 ONCE_COMMON, ONCE_RARE = 0.012, 0.5  # for showing a cell twice, or not at all
 ONE_SHIFT = 0.22  # for each cell, if all moved together
-AT_HOME = 0.11  # for each cell that stays where it was
+AT_HOME = 0.125  # for each cell that stays where it was
 STAYING = 1.5
 WHIM = 0.02
 MIX = 2.0
@@ -40,6 +40,9 @@ def open_ledger(
     cells = _cell_accounts(terrain, brief, usable, frozen.size)
     shifts = _shift_accounts(terrain, brief, frozen)
     kinds = _kind_accounts(terrain, brief, -cells[:, 0], frozen)
+    if scene and any(brief.wrap):  # what runs off a scene's edge cannot be whole on a tile, so it may be left out
+        cells[:, 1] *= 0.3
+        kinds[:, 1] *= 0.05
     distance = np.abs(home[0][:, None] - np.arange(height)) / height
     rows = ROW_PRICE * scene * (distance - ROW_SLACK).clip(0) ** 2
     if scene and brief.completes:  # the held part fixes the height of the horizon

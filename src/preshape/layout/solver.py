@@ -91,7 +91,7 @@ class Solver:
             board.run_on(int(matcher.rng.integers(2, 9)))
         cover(board, matcher, self._piece_shape(), tries)
         if self.brief.guide is None and not self.brief.completes:
-            board.keep_tone(TONE)
+            board.keep_tone(0 if self.scene and any(self.brief.wrap) else TONE)
             board.room_at_home = board.labels.size - LEAST_CHANGE * (~ledger.frozen).sum()
         return board
 

@@ -88,7 +88,7 @@ def _borders(colours: Array) -> tuple[int, int]:
     if not widest:
         return 0, 0
     # A horizon is one or two such steps. Where there are more, as in a wall of bricks, the outermost is no border.
-    least = max(FAINTEST, 2 * np.sort(steps[widest:-widest])[-4])
+    least = max(FAINTEST, 1.4 * np.sort(steps[widest:-widest])[-4])
     top, bottom = (int(np.flatnonzero(side[:widest] > least).max(initial=-1)) + 1 for side in (steps, steps[::-1]))
     return top, bottom
 

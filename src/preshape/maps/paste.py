@@ -26,7 +26,8 @@ def mismatch(a: Array, b: Array) -> float:
     total = np.float32(0)
     for channel in range(VALUES, len(a)):
         total += (a[channel] - b[channel]) ** 2
-    ratio = total / (a[MASKING] + b[MASKING])
+    # Busy texture hides a cut only if both sides are busy: against a clear sky it hides nothing.
+    ratio = total * (a[MASKING] + b[MASKING]) / (4 * a[MASKING] * b[MASKING])
     # Convex at first: a long faint seam is better than a short plain one.
     return ratio * (0.15 + ratio) / (1.5 + 0.25 * ratio) + a[SOLIDITY] + b[SOLIDITY]
 

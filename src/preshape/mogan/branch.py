@@ -10,11 +10,12 @@ from torch import Tensor, nn
 
 from preshape.common.learner import Stage
 from preshape.common.networks import initialise, markovian_critic, noise_like, random_crops
+from preshape.common.patches import patch_filters, sliced_wasserstein
 from preshape.common.pyramid import Shape, resize
 from preshape.common.training import Round, Tick, train_adversarially
 from preshape.mogan.augmentation import erase, flip
 from preshape.mogan.generators import Generator
-from preshape.mogan.losses import drift, likeness, patch_filters, sliced_wasserstein
+from preshape.mogan.losses import drift, likeness
 from preshape.mogan.recipe import CRITIC_DEPTH, Recipe
 
 POOL = 24  # lessons that training on crops draws from

@@ -1,6 +1,5 @@
 """The generators' losses beside the adversarial one. Eq. 3 and 4 are in `common.training`."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -27,19 +26,3 @@ def likeness(fake: Tensor, real: Tensor, held: Tensor, alpha: float, beta: float
 def drift(fake: Tensor, guide: Tensor) -> Tensor:
     """How far the tones of 4x4 blocks have left the guide's. Not in the paper: it stands in where Eq. 6 is lifted."""
     return F.avg_pool2d(fake - guide, 4).square().mean()
-
-
-def patch_filters(colours: int, rng: torch.Generator) -> Tensor:
-    """Random unit 5x5 filters, with most of their mean removed so that they respond to detail."""
-    filters = torch.randn(32, colours, 5, 5, generator=rng)
-    filters -= 0.8 * filters.mean((2, 3), keepdim=True)
-    return F.normalize(filters.flatten(1)).view_as(filters)
-
-
-def sliced_wasserstein(fake: Tensor, real: Tensor, filters: Tensor) -> Tensor:
-    """The mean 1-Wasserstein distance between the two batches' responses to each filter.
-
-    Not in the paper: in a few hundred steps the critic alone does not bring back the sharpness that a warp loses.
-    """
-    ours, theirs = (F.conv2d(x, filters.to(x.device)).transpose(0, 1).flatten(1).sort().values for x in (fake, real))
-    return F.l1_loss(ours, theirs)

@@ -26,9 +26,9 @@ STYLE_STEPS, CONTENT_STEPS, REFERENCE_STEPS = 80, 160, 30
 PATCH_STEPS = 5  # on a reference's patches alone, for each step with CLIP
 DISTINCT = 1.5  # the weight of what sets a style apart from others, beside what sets it apart from a photo
 POOL = 6  # draws of the marks that training takes turns with
-LAYOUT_WIDTH, LAYOUT_KEPT = 48, 0.88
+LAYOUT_WIDTH, LAYOUT_KEPT = 48, 0.85
 # Beside Eq. 22 with the paper's weights.
-LAYOUT_WEIGHT, OVERFLOW_WEIGHT, PATCHES_WEIGHT, STYLE_DRIFT, CONTENT_DRIFT = 40, 20, 160, 2, 1
+LAYOUT_WEIGHT, OVERFLOW_WEIGHT, PATCHES_WEIGHT, STYLE_DRIFT, CONTENT_DRIFT = 40, 20, 160, 7, 1
 
 
 def learn_style(learner: Learner, aim: Aim, steps: int | None, mask: np.ndarray | None) -> Style:
@@ -107,7 +107,8 @@ class Lesson:
         if not self.aim.content:
             loss = loss + LAYOUT_WEIGHT * F.relu(LAYOUT_KEPT - layout_correlation(fake, self.real, LAYOUT_WIDTH))
         if self.reference is None:
-            drift = F.avg_pool2d(fake - self.real, 8, ceil_mode=True).square().mean()
+            change = F.avg_pool2d(fake - self.real, 8 if self.aim.content else 3, ceil_mode=True)
+            drift = change.square().mean()
             loss = loss + (CONTENT_DRIFT if self.aim.content else STYLE_DRIFT) * drift
         else:
             loss = loss + PATCHES_WEIGHT * patch_distance(fake, self.reference, rng)

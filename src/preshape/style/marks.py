@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from preshape.common.networks import pad
+from preshape.layout.terrain import clusters
 from preshape.style.dabs import dabbed
 from preshape.style.flow import along, blur, grey, strokes, tangents
 from preshape.style.planes import planes_of
@@ -19,7 +20,7 @@ from preshape.style.planes import planes_of
 REDRAWINGS = ("flat", "dabs", "facets", "cels")
 PATTERNS = ("stroke", "stroke hue", "broad stroke", "ink", "dab", "dab hue", "shade", "facet", "facet hue", "rule")
 CEL_STEP = 0.28  # in lightness, from -1 to 1
-TONE_SHARES, DETAIL_KEPT = (0.25, 0.55, 0.85), 0.5  # of the facets
+TONES, DETAIL_KEPT = 4, 0.5  # of the facets
 
 
 class Marks(NamedTuple):
@@ -72,13 +73,13 @@ def _facets(picture: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
     """The scene's shapes in a few tones, cut into planes; and their shade, two values for each, and their outlines."""
     planes = planes_of(picture[0].permute(1, 2, 0).numpy(), np.random.default_rng(_seed(rng)))
     plane, depth, shade = map(torch.from_numpy, planes)
-    lightness = blur(grey(picture), 2.8)[0, 0]
-    tone = torch.bucketize(lightness, lightness[::3, ::3].quantile(torch.tensor(TONE_SHARES)))
-    facet = (len(TONE_SHARES) + 1) * plane + tone
+    tone = torch.from_numpy(clusters(blur(picture, 2.4)[0].permute(1, 2, 0).numpy(), TONES))
+    facet = TONES * plane + tone
     counts = facet.flatten().bincount()
     means = torch.zeros(3, len(counts)).index_add(1, facet.flatten(), picture[0].flatten(1)) / counts
     values = torch.randn(3, len(counts), generator=rng)[:, facet]
-    outlined = (8 * ((blur(tone[None, None].float(), 1.2)[0, 0] - tone).abs() - 0.05)).clamp(0, 1)
+    edges = (F.max_pool2d(tone[None].float(), 3, 1, 1) > tone).float()
+    outlined = (5 * blur(edges[None], 1)[0, 0] - 0.8).clamp(0, 1)
     ruled = (1.2 + 0.8 * values[2] - depth).clamp(0, 1)  # lines that swell and stop look drawn
     patterns = torch.stack([shade, 0.6 * values[0], 0.6 * values[1], -2 * ruled.maximum(outlined)])
     return blur(torch.lerp(means[None, :, facet], picture, DETAIL_KEPT), 0.5), blur(patterns[None].float(), 0.5)

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from preshape.common.networks import pad
+from preshape.common.patches import sliced_wasserstein
 from preshape.common.pyramid import resize
 from preshape.style.adapter import to_rgb
 from preshape.style.flow import grey
@@ -32,12 +33,6 @@ def colour_match(picture: Tensor, reference: Tensor) -> tuple[Tensor, Tensor]:
     return matrix, wanted_mean - matrix @ mean
 
 
-def wasserstein(first: Tensor, second: Tensor) -> Tensor:
-    """The mean, over rows, of the 1-Wasserstein distance between two rows' values."""
-    quantiles = F.interpolate(second.sort().values[None], first.shape[1], mode="nearest-exact")[0]
-    return (first.sort().values - quantiles).abs().mean()
-
-
 def patch_distance(picture: Tensor, reference: Tensor, rng: torch.Generator) -> Tensor:
     """The sliced Wasserstein distance between two pictures' patches, at three scales."""
     distances = []
@@ -45,13 +40,10 @@ def patch_distance(picture: Tensor, reference: Tensor, rng: torch.Generator) -> 
         textures = torch.randn(PROJECTIONS * 2 // 3, 3, PATCH, PATCH, generator=rng)
         textures = to_rgb(textures - textures.mean((2, 3), keepdim=True))
         colours = torch.randn(PROJECTIONS // 3, 3, 1, 1, generator=rng).expand(-1, -1, PATCH, PATCH)
-        slices = F.normalize(torch.cat([textures, colours]).flatten(1)).view(-1, 3, PATCH, PATCH).to(picture.device)
+        slices = F.normalize(torch.cat([textures, colours]).flatten(1)).view(-1, 3, PATCH, PATCH)
         slices[len(textures) :] /= 2  # a flat slice answers far more strongly, and would drown the textures
         skip = int(torch.randint(stride, (), generator=rng))
-        first, second = (
-            F.conv2d(pad(each, PATCH)[..., skip:, skip:], slices, stride=stride)[0].flatten(1)
-            for each in (picture, reference)
-        )
-        distances.append(wasserstein(first, second))
+        first, second = (pad(each, PATCH)[..., skip:, skip:] for each in (picture, reference))
+        distances.append(sliced_wasserstein(first, second, slices, stride))
         picture, reference = (F.avg_pool2d(each, 2, ceil_mode=True) for each in (picture, reference))
     return torch.stack(distances).mean()
