@@ -28,6 +28,12 @@ def test_a_border_is_found_and_a_horizon_or_a_pattern_is_not_one(scene, framed):
     assert frame_of((np.indices((200, 200, 1))[0] % 20 < 2).astype(float)) == NO_SIDES
 
 
+def test_a_line_that_things_show_through_is_no_border(scene):
+    veiled = scene / 255
+    veiled[:, :2] += 0.1
+    assert frame_of(veiled) == NO_SIDES
+
+
 @pytest.mark.parametrize("size", [None, (200, 70), (60, 140)])
 def test_the_border_goes_round_a_sample_and_nowhere_else(model, framed, size):
     for sample in model.generate(3, size=size):

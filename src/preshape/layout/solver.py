@@ -26,7 +26,7 @@ LEAST_CHANGE = 0.12  # of the free places, at any variety
 STARTS = 8
 MOST_EFFORT = 4
 TRIES = 3  # for each piece
-ROUNDS = ((3, 7, 24), (1, 24, 14))  # how many layouts go on, at how many spots each is mended, and the patches' reach
+ROUNDS = ((3, 7, 24), (1, 32, 14))  # how many layouts go on, at how many spots each is mended, and the patches' reach
 GUIDED_REACHES, GUIDED_SPOTS = (20, 14, 10, 7), 120
 
 

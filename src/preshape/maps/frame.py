@@ -15,7 +15,7 @@ from preshape.maps.kernel import Array
 from preshape.maps.sourcemap import Shape, SourceMap, Wrap
 
 WIDEST = 0.03  # of the picture's side
-FAINTEST = 0.025  # step in colour, from 0 to 1
+FAINTEST, MOST_UNEVEN = 0.025, 0.25  # in colour, from 0 to 1: the step at its edge, and the change along it
 SMALLEST_INSIDE = 24
 
 Sides = tuple[tuple[int, int], tuple[int, int]]  # top and bottom, left and right
@@ -90,7 +90,13 @@ def _borders(colours: Array) -> tuple[int, int]:
     # A horizon is one or two such steps. Where there are more, as in a wall of bricks, the outermost is no border.
     least = max(FAINTEST, 1.4 * np.sort(steps[widest:-widest])[-4])
     top, bottom = (int(np.flatnonzero(side[:widest] > least).max(initial=-1)) + 1 for side in (steps, steps[::-1]))
-    return top, bottom
+    return top * _is_blank(colours[: max(top, 1)]), bottom * _is_blank(colours[-max(bottom, 1) :])
+
+
+def _is_blank(strip: Array) -> bool:
+    """Where things show through a line, scraps of them would stay behind in it."""
+    line = strip.mean(0)
+    return bool(np.percentile(np.abs(line - np.median(line, 0)).max(1), 97) < MOST_UNEVEN)
 
 
 def _stretched(before: int, after: int, size: int, inner: int) -> Array:

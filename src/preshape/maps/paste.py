@@ -29,7 +29,7 @@ def mismatch(a: Array, b: Array) -> float:
     # Busy texture hides a cut only if both sides are busy: against a clear sky it hides nothing.
     ratio = total * (a[MASKING] + b[MASKING]) / (4 * a[MASKING] * b[MASKING])
     # Convex at first: a long faint seam is better than a short plain one.
-    return ratio * (0.15 + ratio) / (1.5 + 0.25 * ratio) + a[SOLIDITY] + b[SOLIDITY]
+    return ratio * (0.15 + ratio) / (1.5 + 0.08 * ratio) + a[SOLIDITY] + b[SOLIDITY]
 
 
 @leaf
