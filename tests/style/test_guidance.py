@@ -109,5 +109,5 @@ def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monke
     [("Seurat", "pointillism"), ("Braque", "cubism"), ("Hokusai", "woodblock print"), ("Munch", "expressionism")],
 )
 def test_a_painters_name_leads_to_their_manner(clip, prompt, word):
-    kinship = Kinship(clip, prompt)
+    kinship = Kinship(clip, clip.embed_texts([prompt]), is_text=True)
     assert word in max(MANNERS, key=kinship.to).words

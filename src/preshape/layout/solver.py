@@ -23,10 +23,10 @@ USUAL_CELLS = USUAL_SIDE**2
 FEWEST_FREE_CELLS = 150
 LEAST_CHANGE = 0.12  # of the free places, at any variety
 # The search's budget on a grid of the usual size.
-STARTS = 8
-MOST_EFFORT = 4
+STARTS = 10
+MOST_EFFORT = 3
 TRIES = 3  # for each piece
-ROUNDS = ((3, 7, 24), (1, 32, 14))  # how many layouts go on, at how many spots each is mended, and the patches' reach
+ROUNDS = ((3, 9, 24), (1, 36, 14))  # how many layouts go on, at how many spots each is mended, and the patches' reach
 GUIDED_REACHES, GUIDED_SPOTS = (20, 14, 10, 7), 120
 
 

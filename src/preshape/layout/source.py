@@ -14,7 +14,7 @@ from preshape.maps.kernel import Array
 from preshape.maps.paste import INTERIOR, MASKING, SOLIDITY, VALUES
 from preshape.maps.sourcemap import Shape
 
-FOCUS = 0.5
+FOCUS = 0.8  # its weight beside slant
 
 
 def halvings(colours: Array) -> list[Array]:

@@ -59,7 +59,8 @@ def survey(colours: Array, edges: Array, energies: Array, weave: Array, preshape
     # The chord between two Pre-Shapes rises with their geodesic distance, and is quicker to find.
     weight = 0.5 * geodesic * float(np.sqrt(tone.var((0, 1)).sum() / (preshapes.var((0, 1)).sum() + 1e-4)))
     values = np.concatenate([weight * preshapes, 0.8 * tone, relief, grain, 1.5 * _blur(grain, 1.5)], -1)
-    rarity = _rarity(look)
+    # Focus tells a smooth thing from a rough ground of the same colour.
+    rarity = _rarity(np.concatenate([look, 1.6 * _blur(weave[..., 1:], 0.7)], -1))
     lines = 4 * np.stack([_lines(edges[..., 0], 1), _lines(edges[..., 1], 0)], -1) / contrast
     masking = 0.04 + _busyness(values)
     # A change of beat, slant or focus shows however busy the texture is.

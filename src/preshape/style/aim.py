@@ -5,7 +5,6 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import torch
 from torch import Tensor
 
 from preshape.common.pyramid import resize, to_tensor
@@ -37,10 +36,17 @@ class Aim:
         """A name for weights learned toward this aim. A model may hold those of many aims."""
         return f"{kind}-{hashlib.sha256(json.dumps([self.identity(), *more]).encode()).hexdigest()[:16]}"
 
+    def embedded(self, clip: Clip) -> Tensor:
+        if isinstance(self.target, str):
+            return clip.embed_texts([self.target])
+        return _embedded_square(clip, to_tensor(self.target.colours()))
+
     def direction(self, clip: Clip, source: Tensor) -> Tensor:
         """Delta T of Eq. 14, or for a reference Delta I_style of Eq. 23."""
-        if isinstance(self.target, str):
-            return direction(*clip.embed_texts([self.target, self.source_prompt]).split(1))
-        pictures = to_tensor(self.target.colours()), source
-        squares = [resize(each, (NATIVE_SIDE, NATIVE_SIDE)).expand(1, 3, -1, -1).to(clip.device) for each in pictures]
-        return direction(*clip.embed_pictures(torch.cat(squares)).split(1))
+        is_text = isinstance(self.target, str)
+        start = clip.embed_texts([self.source_prompt]) if is_text else _embedded_square(clip, source)
+        return direction(self.embedded(clip), start)
+
+
+def _embedded_square(clip: Clip, picture: Tensor) -> Tensor:
+    return clip.embed_pictures(resize(picture, (NATIVE_SIDE, NATIVE_SIDE)).expand(1, 3, -1, -1).to(clip.device))

@@ -86,13 +86,13 @@ class Lesson:
             brush.take_up(manner)
             return self._painted(0).clamp(-1, 1)
 
-        if (reference := self.reference) is not None:
-            best = min(MANNERS, key=lambda each: float(patch_distance(tried(each), reference, rng.clone_state())))
-        else:
-            # By the picture alone, CLIP takes any bold stroke for any painter.
-            kinship = Kinship(self.guide.clip, self.aim.name)
+        # By the painted picture alone, CLIP takes any bold stroke for any painter. So the manners' names have a say.
+        kinship = Kinship(self.guide.clip, self.aim.embedded(self.guide.clip), self.reference is None)
+        if self.reference is None:
             best = max(MANNERS, key=lambda each: kinship.to(each) + 2 * self.guide.score(tried(each)))
             self.guide.wanted = self.guide.wanted + DISTINCT * kinship.apart_from_others(best)
+        else:
+            best = max(MANNERS, key=kinship.to)
         brush.take_up(best)
 
     def _painted(self, draw: int) -> Tensor:

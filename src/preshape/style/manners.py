@@ -44,18 +44,18 @@ MANNERS = (
 
 
 class Kinship:
-    """How a prompt stands to the manners, by CLIP's reading of the words alone."""
+    """How a prompt or a reference, as CLIP embeds it, stands to the manners' names."""
 
-    def __init__(self, clip: Clip, prompt: str) -> None:
-        phrases = [f"{words} style" for manner in MANNERS for words in manner.words]
-        embedded = clip.embed_texts([prompt, *phrases])
-        centred = embedded - embedded[1:].mean(0)  # all of them say "style", which tells none apart
-        self.prompt, self.phrases = centred[:1], centred[1:].split([len(manner.words) for manner in MANNERS])
+    def __init__(self, clip: Clip, target: Tensor, is_text: bool) -> None:
+        phrases = clip.embed_texts([f"{words} style" for manner in MANNERS for words in manner.words])
+        shared = phrases.mean(0)  # all of them say "style", which tells none apart
+        self.target = target - shared * is_text
+        self.phrases = (phrases - shared).split([len(manner.words) for manner in MANNERS])
 
     def to(self, manner: Manner) -> float:
-        return float(F.cosine_similarity(self.phrases[MANNERS.index(manner)], self.prompt).max())
+        return float(F.cosine_similarity(self.phrases[MANNERS.index(manner)], self.target).max())
 
     def apart_from_others(self, manner: Manner) -> Tensor:
         """The direction from the nearest phrases of the other manners to the prompt."""
         others = torch.cat([phrases for each, phrases in zip(MANNERS, self.phrases, strict=True) if each != manner])
-        return self.prompt - (8 * F.cosine_similarity(others, self.prompt)).softmax(0) @ others
+        return self.target - (8 * F.cosine_similarity(others, self.target)).softmax(0) @ others
