@@ -59,8 +59,11 @@ class Lesson:
 
         def fit(rng: torch.Generator, tick: Tick) -> None:
             self._start(rng)
-            minimise(self.adapter.parameters(), lambda: self._loss(rng, guided=False), matching, tick)
-            minimise(self.adapter.parameters(), lambda: self._loss(rng, guided=True), guided, tick)
+            # Patch statistics would call in every kind of mark, so a reference keeps to the manner that it starts in.
+            held = "front.gates" if self.reference is not None else None
+            learning = [parameter for name, parameter in self.adapter.named_parameters() if name != held]
+            minimise(learning, lambda: self._loss(rng, guided=False), matching, tick)
+            minimise(learning, lambda: self._loss(rng, guided=True), guided, tick)
 
         return [Stage("Content" if self.aim.content else "Style", matching.steps + guided.steps, fit)]
 
