@@ -11,8 +11,8 @@ from preshape.maps.sourcemap import Shape, SourceMap, reflect, sample_at
 
 NUDGES = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 NUDGE_GAIN = 0.93  # a nudge must lower the mismatch to this share, or it is only fitting noise
-UNSETTLED = 0.05  # the weight of a neighbour that has yet to be aligned itself
-SAMPLES, SCATTER = 300, 5
+UNSETTLED = 0.2  # the weight of a neighbour that has yet to be aligned itself
+SAMPLES, SCATTER = 600, 5  # with fewer samples, the one place where a horizon crosses a seam can be missed
 TILE = 48
 BAND = 3  # pixels that a seam may move at each scale
 MIRRORED = 0.4  # the price of a pixel from past the source's edge, where symmetry would catch the eye
