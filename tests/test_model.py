@@ -9,7 +9,7 @@ import preshape
 from preshape.files.cache import WeightCache
 from preshape.files.container import read_container, write_container
 
-FORMAT_1 = Path(__file__).with_name("format-1.safetensors")
+FORMAT_1 = Path(__file__).with_name("released") / "0.1.0" / "grey-model.safetensors"
 
 
 class Stop(Exception):
