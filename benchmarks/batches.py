@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 
 from preshape import example_path
-from preshape.files.reading import pictures_in, read_picture
+from preshape.io.reading import pictures_in, read_picture
 
 TINY = 48
 

@@ -13,8 +13,8 @@ from skimage import data
 
 from preshape import Model
 from preshape.examples import example_path
-from preshape.files.picture import Picture
-from preshape.files.sheet import contact_sheet
+from preshape.io.picture import Picture
+from preshape.io.sheet import contact_sheet
 
 HEAD, ROCKET = (40, 8, 232, 180), (168, 56, 232, 267)
 CLOSE_UP, GAIN = np.s_[30:134, 60:164], 8

@@ -11,7 +11,7 @@ from PIL import Image
 from skimage import data
 
 from preshape import Model, Picture
-from preshape.files.sheet import contact_sheet
+from preshape.io.sheet import contact_sheet
 
 CLOSE_UP = slice(400, 740), slice(700, 1210)
 

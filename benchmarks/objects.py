@@ -24,13 +24,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from preshape import Model, Settings
-from preshape.common.pyramid import to_tensor
-from preshape.files.picture import Picture
-from preshape.files.sheet import contact_sheet
+from preshape.papers.tensors import to_tensor
+from preshape.io.picture import Picture
+from preshape.io.sheet import contact_sheet
 from preshape.metrics import sifid
 from preshape.metrics.variation import RunningVariance, diversity
-from preshape.mogan.recipe import BACKGROUND_PARTS, REGION_PARTS
-from preshape.mogan.regions import Box, background_of, read_regions
+from preshape.papers.mogan.recipe import BACKGROUND_PARTS, REGION_PARTS
+from preshape.synthesis.regions import Box, background_of, read_regions
 from preshape.tasks.vary import Vary
 
 Figures = dict[str, float]

@@ -15,10 +15,10 @@ import cyclopts
 import numpy as np
 
 import preshape
-from preshape.common.pyramid import to_colours
-from preshape.files.reading import pictures_in, read_picture
-from preshape.files.sheet import contact_sheet
-from preshape.frpss.paper import PaperModel
+from preshape.papers.tensors import to_colours
+from preshape.io.reading import pictures_in, read_picture
+from preshape.io.sheet import contact_sheet
+from preshape.papers.frpss.paper import PaperModel
 from preshape.output import Order
 from preshape.tasks.generate import Generate
 

@@ -18,8 +18,8 @@ import torch
 from PIL import Image
 
 from preshape import Model, Picture
-from preshape.files.reading import pictures_in, read_picture
-from preshape.files.sheet import contact_sheet
+from preshape.io.reading import pictures_in, read_picture
+from preshape.io.sheet import contact_sheet
 from preshape.tasks.stylize import Style, Stylize, load_style
 
 STYLES = "anime style", "Monet style", "Picasso style", "Van Gogh style"

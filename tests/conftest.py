@@ -31,10 +31,10 @@ def scene():
 
 @pytest.fixture(scope="session")
 def quick():
-    """The default preset, with every part trained for a moment."""
-    return preshape.Settings(steps=12, channels=8)
+    """Generators that paint every pixel, trained for a moment."""
+    return preshape.Settings(carry_detail=False, steps=4, channels=4)
 
 
 @pytest.fixture(scope="session")
-def model(scene, quick):
-    return preshape.learn(scene, quick, device="cpu")
+def model(scene):
+    return preshape.learn(scene, "draft")

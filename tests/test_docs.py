@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +10,7 @@ import pytest
 from PIL import Image
 
 import preshape
-from preshape.cli import run
-from preshape.frpss import recipe
-from preshape.mogan import recipe as mogan
+from preshape.apps.cli import run
 from preshape.style import learning
 
 ROOT = Path(__file__).parent.parent
@@ -25,8 +22,6 @@ TINY_PAPER = "--steps 1 --channels 4 --latent 4 --working-size 48"
 def examples_folder(scene, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(recipe, "MENDING", replace(recipe.MENDING, gan=replace(recipe.MENDING.gan, steps=2)))
-    monkeypatch.setattr(mogan, "CARRYING", replace(mogan.CARRYING, schedule=replace(mogan.CARRYING.schedule, steps=1)))
     for name in ("STYLE_STEPS", "CONTENT_STEPS", "REFERENCE_STEPS"):
         monkeypatch.setattr(learning, name, 1)
     ball = scene[..., 0] > 200
@@ -53,7 +48,7 @@ def shortened(line):
         return line.replace("photo.jpg out/", "photo.jpg sample-0.png").replace("pictures/ out/", "pictures/ pictures/")
     if "--preset paper" in line:
         return re.sub(r"--(steps|channels|latent|working-size) \d+", "", line) + f" {TINY_PAPER}"
-    return line + " --steps 2" * ("pictures/" in line)  # other processes do not see the patched schedules
+    return line
 
 
 @pytest.mark.parametrize("page", PAGES)

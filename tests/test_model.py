@@ -6,8 +6,8 @@ import torch
 from PIL import Image, ImageCms
 
 import preshape
-from preshape.files.cache import WeightCache
-from preshape.files.container import read_container, write_container
+from preshape.io.cache import WeightCache
+from preshape.io.container import read_container, write_container
 
 FORMAT_1 = Path(__file__).with_name("released") / "0.1.0" / "grey-model.safetensors"
 
@@ -17,12 +17,17 @@ class Stop(Exception):
 
 
 def same_weights(first, second):
-    a, b = first.learner.weights, second.learner.weights
+    a, b = first.weights, second.weights
     return a.keys() == b.keys() and all(np.array_equal(a[part][name], b[part][name]) for part in a for name in a[part])
 
 
 def never_learn(stage, share):
     raise AssertionError(f"{stage} was learned again")
+
+
+@pytest.fixture(scope="module")
+def trained(scene, quick):
+    return preshape.learn(scene, quick, device="cpu")
 
 
 def test_a_seed_gives_the_same_sample_whatever_n_is(model):
@@ -32,38 +37,40 @@ def test_a_seed_gives_the_same_sample_whatever_n_is(model):
     assert [sample.seed for sample in samples] == [0, 1, 2]
 
 
-def test_a_saved_model_gives_the_same_samples_and_learns_nothing(model, tmp_path):
+def test_a_saved_model_gives_the_same_samples_and_learns_nothing(trained, tmp_path):
+    model = trained
     model.save(tmp_path / "m.safetensors")
     loaded = preshape.Model(tmp_path / "m.safetensors", device="cpu", cache=False, progress=never_learn)
     assert np.array_equal(loaded.generate()[0], model.generate()[0])
 
 
 def test_a_model_of_format_1_opens_whole():
-    model = preshape.Model(FORMAT_1, cache=False, progress=never_learn)
+    with pytest.warns(UserWarning, match="no task needs them"):
+        model = preshape.Model(FORMAT_1, cache=False, progress=never_learn)
     y, x = np.indices((32, 40))
     assert np.array_equal(model.picture.pixels[..., 0], (y * 5 + x * x) % 251)
     assert (model.picture.dpi, model.settings.channels) == ((300, 300), 4)
     assert model.generate()[0].size == (40, 32)
 
 
-def test_stopped_learning_goes_on_to_the_same_weights(scene, quick, model, tmp_path, monkeypatch):
+def test_stopped_learning_goes_on_to_the_same_weights(scene, quick, trained, tmp_path, monkeypatch):
     monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path))
 
     def stop_at_the_last_scale(stage, share):
-        if "scale 2" in stage:
+        if "scale 2 of" in stage:
             raise Stop
 
     with pytest.raises(Stop):
         preshape.learn(scene, quick, device="cpu", progress=stop_at_the_last_scale)
     stages = set()
     resumed = preshape.learn(scene, quick, device="cpu", progress=lambda stage, share: stages.add(stage))
-    assert stages == {"Seams to learn from", "Patch-GAN, scale 2 of 2"}
-    assert same_weights(resumed, model)
-    preshape.learn(scene, quick, progress=never_learn)
+    assert stages == {"Patch-GAN, scale 2 of 2"}
+    assert same_weights(resumed, trained)
+    preshape.learn(scene, quick, device="cpu", progress=never_learn)
     assert not any(scene[40].tobytes() in path.read_bytes() for path in tmp_path.iterdir())
 
 
-def test_weights_depend_on_neither_threads_nor_torchs_own_stream(scene, quick, model, tmp_path, monkeypatch):
+def test_weights_depend_on_neither_threads_nor_torchs_own_stream(scene, quick, trained, tmp_path, monkeypatch):
     monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path))
     threads = torch.get_num_threads()
     torch.set_num_threads(3)
@@ -73,7 +80,7 @@ def test_weights_depend_on_neither_threads_nor_torchs_own_stream(scene, quick, m
         assert torch.get_num_threads() == 3
     finally:
         torch.set_num_threads(threads)
-    assert same_weights(again, model)
+    assert same_weights(again, trained)
     assert not WeightCache().entries()
 
 
@@ -89,9 +96,9 @@ def test_weights_depend_on_neither_threads_nor_torchs_own_stream(scene, quick, m
         (8, np.uint16, 9000),
     ],
 )
-def test_samples_have_the_sources_bands_depth_and_range(scene, quick, bands, dtype, top):
+def test_samples_have_the_sources_bands_depth_and_range(scene, bands, dtype, top):
     pixels = (np.tile(scene, 3)[20:84, :80, :bands] / 255 * top).astype(dtype)
-    (sample,) = preshape.Model(pixels, quick).generate()
+    (sample,) = preshape.Model(pixels, "draft").generate()
     assert (sample.pixels.shape, sample.pixels.dtype) == (pixels.shape, pixels.dtype)
     assert np.abs(sample.pixels.mean((0, 1)) - pixels.mean((0, 1))).max() < 0.05 * top
     assert sample.pixels.max() <= top
@@ -99,12 +106,12 @@ def test_samples_have_the_sources_bands_depth_and_range(scene, quick, bands, dty
 
 def test_sixteen_bits_give_the_same_layout_as_eight(scene):
     eight, sixteen = (preshape.Model(each, "draft").generate()[0] for each in (scene, scene * np.uint16(257)))
-    assert np.abs(sixteen.pixels / 257 - eight.pixels).max() <= 1.01  # rounded once when bent, once when levelled
+    assert np.abs(sixteen.pixels / 257 - eight.pixels).max() <= 1.01  # rounded once when warped, once when blended
 
 
-def test_clear_places_stay_clear(scene, quick):
+def test_clear_places_stay_clear(scene):
     alpha = np.where(np.indices((96, 128))[0] < 30, 0, 255).astype(np.uint8)
-    (sample,) = preshape.Model(np.dstack([scene, alpha]), quick).generate()
+    (sample,) = preshape.Model(np.dstack([scene, alpha]), "draft").generate()
     assert np.array_equal(sample.pixels[..., 3], sample.source_map.fetch(alpha))
 
 
@@ -121,16 +128,16 @@ def test_the_profile_and_dpi_survive_and_exif_does_not(scene, tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(60, 2000), (330, 50), (24, 24)])
-def test_strips_and_tiny_pictures_work(quick, shape):
+def test_strips_and_tiny_pictures_work(shape):
     pixels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-    (sample,) = preshape.Model(pixels, quick).generate()
+    (sample,) = preshape.Model(pixels, "draft").generate()
     assert sample.pixels.shape == (*shape, 1)
     assert sample.pixels.std() == pytest.approx(pixels.std(), rel=0.1)
 
 
-def test_a_flat_colour_stays_flat(quick):
+def test_a_flat_colour_stays_flat():
     flat = np.full((50, 60, 3), (10, 200, 90), np.uint8)
-    assert np.array_equal(preshape.Model(flat, quick).generate()[0], flat)
+    assert np.array_equal(preshape.Model(flat, "draft").generate()[0], flat)
 
 
 def test_a_picture_too_small_is_refused():
@@ -145,7 +152,7 @@ def test_the_callers_array_may_change_afterwards(scene):
     assert np.array_equal(model.picture, scene)
 
 
-@pytest.mark.parametrize("change", [{"channels": 10**9}, {"channels": 5}, {"preset": "other"}, {"unknown": 1}])
+@pytest.mark.parametrize("change", [{"channels": 10**9}, {"preset": "other"}, {"unknown": 1}])
 def test_a_model_whose_header_does_not_fit_is_refused(tmp_path, change):
     header, arrays = read_container(FORMAT_1, "model")
     write_container(tmp_path / "m", "model", header | {"settings": header["settings"] | change}, arrays)
@@ -163,3 +170,12 @@ def test_load_refuses_a_picture_and_a_model_refuses_other_settings():
 def test_a_device_that_is_not_there_is_named(scene):
     with pytest.raises(preshape.InputError, match="cuda:99"):
         preshape.Model(scene, device="cuda:99")
+
+
+def test_a_part_that_no_longer_fits_is_learned_again_with_a_note(trained, tmp_path):
+    trained.save(tmp_path / "m")
+    header, arrays = read_container(tmp_path / "m", "model")
+    del arrays["weights/frpss/noise"]
+    write_container(tmp_path / "m", "model", header, arrays)
+    with pytest.warns(UserWarning, match="frpss .* is learned again"):
+        assert np.array_equal(preshape.load(tmp_path / "m", device="cpu").generate()[0], trained.generate()[0])

@@ -8,17 +8,18 @@ from preshape.settings import Settings
 
 if TYPE_CHECKING:
     from preshape.examples import example_path
-    from preshape.files.picture import Picture
+    from preshape.io.picture import Picture
     from preshape.metrics import Scores, score
     from preshape.model import Model, learn, load
+    from preshape.style.style import Style, load_style
     from preshape.tasks.carrying import Carry
-    from preshape.tasks.stylize import Style, Stylize, load_style
+    from preshape.tasks.stylize import Stylize
     from preshape.tasks.task import Sample
 
-# Imported on first use, so that the command line can print its help without loading torch.
+# Imported on first use, so that the command line prints its help at once, and torch loads only for networks.
 _HOMES = {
     "example_path": "examples",
-    "Picture": "files.picture",
+    "Picture": "io.picture",
     "Scores": "metrics",
     "score": "metrics",
     "Model": "model",
@@ -26,9 +27,9 @@ _HOMES = {
     "load": "model",
     "Carry": "tasks.carrying",
     "Sample": "tasks.task",
-    "Style": "tasks.stylize",
+    "Style": "style.style",
     "Stylize": "tasks.stylize",
-    "load_style": "tasks.stylize",
+    "load_style": "style.style",
 }
 
 __all__ = [

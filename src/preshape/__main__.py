@@ -1,4 +1,4 @@
-from preshape.cli import main
+from preshape.apps.cli import main
 
 if __name__ == "__main__":
     main()

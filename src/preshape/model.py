@@ -1,41 +1,48 @@
 """The API: learn a picture, load a model, and one method for each task."""
 
 import os
-from dataclasses import asdict
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, TypeVar
 
-from preshape.common.device import choose_device
-from preshape.common.learner import Learner, Progress, Weights
-from preshape.common.parallel import each_seed
 from preshape.errors import InputError
-from preshape.files.animation import Animation
-from preshape.files.cache import WeightCache
-from preshape.files.container import is_container, pack_picture, read_container, unpack_picture, write_container
-from preshape.files.picture import Picture, PictureLike
-from preshape.files.reading import describe, read_picture
-from preshape.layout.brief import Kind
-from preshape.settings import LARGEST_SEED, MOST_SAMPLES, Preset, Settings, check_number
+from preshape.io.animation import Animation
+from preshape.io.cache import WeightCache
+from preshape.io.container import is_container, read_container, write_container
+from preshape.io.destination import signature
+from preshape.io.packing import pack_picture, unpack_picture
+from preshape.io.picture import Picture, PictureLike
+from preshape.io.reading import check_finite, describe, read_picture
+from preshape.learner import Learner, Progress, Weights
+from preshape.parallel import each_seed
+from preshape.settings import LARGEST_SEED, MOST_SAMPLES, Background, Kind, Preset, Settings, Tile, check_number
 from preshape.tasks.animate import Animate
 from preshape.tasks.carrying import Maps
 from preshape.tasks.edit import Edit
 from preshape.tasks.fill import Fill
 from preshape.tasks.generate import Generate
-from preshape.tasks.objects import Boxes
+from preshape.tasks.methods import method_for
 from preshape.tasks.outpaint import Outpaint
 from preshape.tasks.paint import Paint
-from preshape.tasks.rearranging import Tile
 from preshape.tasks.sizes import SMALLEST_SIDE, Length, Size
-from preshape.tasks.stylize import Style, Styled, Stylize
-from preshape.tasks.task import Sample, Task
-from preshape.tasks.vary import Background, Vary
+from preshape.tasks.stylize import Stylize, with_style
+from preshape.tasks.task import Plan, Sample, Task, mark_of
+from preshape.tasks.vary import Boxes, Vary
 
-StyleLike = Style | str | os.PathLike[str]
+if TYPE_CHECKING:
+    from preshape.style.style import Style
+
+Result = TypeVar("Result")
+Finished = TypeVar("Finished")
 
 
 class Model:
     """A picture and what has been learned from it. Each task first learns whatever it still needs.
 
-    `source` is a picture (a path, a PIL image or an array) or the path of a model file. `cache` keeps learned weights
-    between runs. `progress(stage, share)` is called while learning, and may raise to stop it.
+    `source` is a picture (a path, a PIL image or an array) or the path of a model file. `cache` keeps trained weights
+    between runs. `progress(stage, share)` is called while learning, and may raise to stop it. With `keep_metadata`,
+    samples have the picture's date, author and copyright.
     """
 
     def __init__(
@@ -46,26 +53,28 @@ class Model:
         device: str = "auto",
         cache: bool = True,
         progress: Progress | None = None,
+        keep_metadata: bool = False,
     ) -> None:
         settings = Settings(preset=settings) if isinstance(settings, str) else settings
         weights: dict[str, Weights] = {}
+        self._subject, self.rank = describe(source), 0  # among the workers of this machine, which take GPUs in turn
         if isinstance(source, str | os.PathLike) and is_container(source):
             picture, stored, weights = _read_model(source)
             if settings not in (None, stored):
                 other = [name for name, value in asdict(stored).items() if value != getattr(settings, name)]
                 raise InputError(f"{source}: was learned with another {' and '.join(other)}; give its picture instead")
-            settings = stored
-        else:
-            picture = read_picture(source)
-            if not isinstance(source, str | os.PathLike):
-                picture = picture.with_pixels(picture.pixels.copy())  # the caller may go on to change its array
+            source, settings = picture, stored
+        elif isinstance(source, Picture):
+            source = source.with_pixels(source.pixels.copy())  # the caller may go on to change its array
+        picture = read_picture(source, keep_metadata, nan=True)
         if min(picture.size) < SMALLEST_SIDE:
             raise InputError(
-                f"{describe(source)}: {picture.size[0]}x{picture.size[1]} pixels is too small to learn from; "
+                f"{self._subject}: {picture.size[0]}x{picture.size[1]} pixels is too small to learn from; "
                 f"the least is {SMALLEST_SIDE} a side"
             )
         kept = WeightCache() if cache else None
-        self.learner = Learner(picture, settings or Settings(), choose_device(device), kept, progress, weights)
+        self.learner = Learner(picture, settings or Settings(), device, kept, progress, weights)
+        check_device(device)
 
     @property
     def picture(self) -> Picture:
@@ -75,10 +84,52 @@ class Model:
     def settings(self) -> Settings:
         return self.learner.settings
 
-    def run(self, task: Task, n: int = 1, seed: int = 0) -> list[Sample]:
-        """The samples of seeds `seed` to `seed + n - 1`. A seed's sample is the same whatever `n` is."""
-        seeds, plan = seed_range(n, seed), task.plan(self.picture, self.settings)
-        return list(each_seed(plan.start(self.learner), seeds, plan.pixels(self.picture)))
+    @property
+    def weights(self) -> dict[str, Weights]:
+        """Of each network that has been trained, by its name in the model file."""
+        return self.learner.weights
+
+    @property
+    def progress(self) -> Progress | None:
+        return self.learner.progress
+
+    @progress.setter
+    def progress(self, progress: Progress | None) -> None:
+        self.learner.progress = progress
+
+    def plan(self, task: Task[Result]) -> Plan[Result]:
+        """Check a task's inputs, and learn nothing."""
+        plan = task.plan(self.picture, self.settings)
+        check_finite(self.picture, self._subject, plan.replaced)
+        return plan
+
+    def mark(self, plan: Plan[object] | None = None, device: str | None = None) -> str:
+        """A hash of all that decides a plan's results on this model, or on one that trains on `device`.
+
+        With no plan it is that of the model's own file, which outlasts versions.
+        """
+        if plan is None:
+            return self.learner.mark(None, version=0)
+        return mark_of(self.learner, plan.identity, plan.trains and (device or resolve_device(self.learner.device)))
+
+    def results(
+        self, plan: Plan[Result], seeds: Sequence[int], finish: Callable[[int, Result], Finished]
+    ) -> Iterator[Finished]:
+        """Learn what is needed, then make the seeds side by side. `finish` runs in the thread that made each."""
+        if plan.trains:
+            self.learner.device = resolve_device(self.learner.device, self.rank)
+        make = plan.start(self.learner)
+        return each_seed(lambda seed: finish(seed, make(seed)), seeds, plan.pixels(self.picture), self.learner.device)
+
+    def run(self, task: Task[Result], n: int = 1, seed: int = 0) -> list[Result]:
+        """The results of seeds `seed` to `seed + n - 1`. A seed's result is the same whatever `n` is."""
+        seeds = seed_range(n, seed)
+        return list(self.results(self.plan(task), seeds, lambda _, result: result))
+
+    def learn(self) -> "Model":
+        """Learn now all that variations need."""
+        self.results(self.plan(Generate()), [], lambda *_: None)
+        return self
 
     def generate(
         self,
@@ -92,7 +143,7 @@ class Model:
         keep: PictureLike | None = None,
         avoid: PictureLike | None = None,
         carry: Maps = (),
-        style: StyleLike | None = None,
+        style: "Style | str | os.PathLike[str] | None" = None,
         strength: float = 1.0,
     ) -> list[Sample]:
         """Variations of the picture.
@@ -103,7 +154,7 @@ class Model:
         picture. `style` is a learned style or its file, put on at `strength`.
         """
         task = Generate(variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=carry)
-        return self.run(_with_style(task, style, strength), n, seed)
+        return self.run(with_style(task, style, strength), n, seed)
 
     def outpaint(
         self,
@@ -118,16 +169,16 @@ class Model:
         tile: Tile | None = None,
         avoid: PictureLike | None = None,
         carry: Maps = (),
-        style: StyleLike | None = None,
+        style: "Style | str | os.PathLike[str] | None" = None,
         strength: float = 1.0,
     ) -> list[Sample]:
         """The picture unchanged, with new margins in pixels or as "50%"."""
         task = Outpaint(left=left, right=right, top=top, bottom=bottom, kind=kind, tile=tile, avoid=avoid, carry=carry)
-        return self.run(_with_style(task, style, strength), n, seed)
+        return self.run(with_style(task, style, strength), n, seed)
 
     def fill(
         self,
-        mask: PictureLike,
+        mask: PictureLike | None = None,
         n: int = 1,
         seed: int = 0,
         *,
@@ -135,7 +186,10 @@ class Model:
         avoid: PictureLike | None = None,
         carry: Maps = (),
     ) -> list[Sample]:
-        """The picture without what is under `mask`. Every other pixel is unchanged."""
+        """The picture without what is under `mask`, or with its transparent or no-data holes filled.
+
+        Every other pixel is unchanged.
+        """
         return self.run(Fill(mask=mask, kind=kind, avoid=avoid, carry=carry), n, seed)
 
     def paint(self, sketch: PictureLike, n: int = 1, seed: int = 0, *, carry: Maps = ()) -> list[Sample]:
@@ -169,7 +223,7 @@ class Model:
         strength: float = 1.0,
     ) -> Animation:
         """A loop in which what is in each box moves, or with no box the whole picture."""
-        return Animate(boxes=boxes, mask=mask, frames=frames, strength=strength).run(self.learner, seed)
+        return self.run(Animate(boxes=boxes, mask=mask, frames=frames, strength=strength), 1, seed)[0]
 
     def stylize(
         self,
@@ -178,7 +232,7 @@ class Model:
         text: str | None = None,
         content: str | None = None,
         like: PictureLike | None = None,
-        style: StyleLike | None = None,
+        style: "Style | str | os.PathLike[str] | None" = None,
         mask: PictureLike | None = None,
         strength: float = 1.0,
     ) -> list[Sample]:
@@ -189,17 +243,30 @@ class Model:
         )
 
     def learn_style(
-        self, *, text: str | None = None, content: str | None = None, like: PictureLike | None = None
-    ) -> Style:
-        """A style to save, or to put on any sample without further training."""
-        return Stylize(text=text, content=content, like=like).learn(self.learner)
+        self,
+        task: Stylize | None = None,
+        *,
+        text: str | None = None,
+        content: str | None = None,
+        like: PictureLike | None = None,
+    ) -> "Style":
+        """A style to save, or to put on any sample without further training. A `task` can give further settings."""
+        task = task or Stylize(text=text, content=content, like=like)
+        mark = self.mark(self.plan(replace(task, strength=1.0)))
+        self.learner.device = resolve_device(self.learner.device, self.rank)
+        return replace(task.learn(self.learner), mark=mark)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one safetensors file. It contains the picture, so share it only as you would the picture."""
         picture, arrays = pack_picture(self.picture)
         for part, weights in self.learner.weights.items():
             arrays |= {f"weights/{part}/{name}": values for name, values in weights.items()}
-        write_container(path, "model", {"picture": picture, "settings": asdict(self.settings)}, arrays)
+        write_container(
+            path,
+            "model",
+            {"picture": picture, "settings": asdict(self.settings), "mark": signature(self.mark())},
+            arrays,
+        )
 
 
 def learn(
@@ -209,24 +276,32 @@ def learn(
     device: str = "auto",
     cache: bool = True,
     progress: Progress | None = None,
+    keep_metadata: bool = False,
 ) -> Model:
     """A `Model` that has learned all that variations need."""
-    model = Model(source, settings, device=device, cache=cache, progress=progress)
-    Generate().plan(model.picture, model.settings).start(model.learner)
-    return model
+    return Model(source, settings, device=device, cache=cache, progress=progress, keep_metadata=keep_metadata).learn()
 
 
-def load(path: str | os.PathLike[str], *, device: str = "auto") -> Model:
+def load(path: str | os.PathLike[str], *, device: str = "auto", keep_metadata: bool = False) -> Model:
     """A model that `Model.save` wrote."""
     if not is_container(path):
         read_container(path, "model")  # names what the file is instead
-    return Model(path, device=device)
+    return Model(path, device=device, keep_metadata=keep_metadata)
 
 
-def _with_style(task: Task, style: StyleLike | None, strength: float) -> Task:
-    if style is None and strength != 1:
-        raise InputError("strength is that of a style, and no style is given")
-    return task if style is None else Styled(task, style, strength)
+def resolve_device(name: str, rank: int = 0) -> str:
+    """The device that a name stands for here."""
+    if name == "cpu":
+        return name
+    from preshape.papers.device import choose_device
+
+    return choose_device(name, rank)
+
+
+def check_device(name: str) -> None:
+    """A wrong name is reported at once. Looking for a GPU can wait until one is needed."""
+    if name != "auto":
+        resolve_device(name)
 
 
 def seed_range(n: int, seed: int) -> range:
@@ -243,6 +318,10 @@ def _read_model(path: str | os.PathLike[str]) -> tuple[Picture, Settings, dict[s
             if key.startswith("weights/"):
                 part, name = key.removeprefix("weights/").rsplit("/", 1)
                 weights.setdefault(part, {})[name] = values
-        return unpack_picture(header["picture"], arrays), Settings(**header["settings"]), weights
+        picture, settings = unpack_picture(header["picture"], arrays), Settings(**header["settings"])
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: the model file is damaged: {error}") from None
+    if not method_for(settings).trains and (gone := [part for part in weights if not part.startswith("style-")]):
+        warnings.warn(f"{path}: its {', '.join(gone)} are passed over, since no task needs them now", stacklevel=3)
+        weights = {part: each for part, each in weights.items() if part not in gone}
+    return picture, settings, weights

@@ -1,80 +1,78 @@
-"""Samples as files: named so that nothing is overwritten, and so that a rerun makes only what is missing."""
+"""Results as files: named so that nothing is overwritten, and so that a rerun makes only what is missing."""
 
-import hashlib
-import json
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path, PurePath
 
-import numpy as np
-
-from preshape.common.learner import TRAINING_VERSION
-from preshape.common.parallel import each_seed
-from preshape.files.atomic import ensure_writable, write_atomically
-from preshape.files.picture import Picture
-from preshape.files.writing import encode_picture, suffix_for
+from preshape.io.animation import Animation
+from preshape.io.atomic import ensure_writable, write_atomically
 from preshape.model import Model
-from preshape.tasks.task import Task
+from preshape.tasks.task import Sample, Task
 
-Files = dict[PurePath, bytes]
+_LONGEST_NAME = 200  # bytes, which leaves room for the rest within any file system's limit
 
 
-class Order:
-    """A task on a model, with the names that its files will have. Making one checks all inputs and learns nothing."""
+class Output:
+    """A task on a model, with the names that its files will have. Making one checks all inputs and learns nothing.
 
-    def __init__(self, model: Model, task: Task, format: str | None = None) -> None:
-        self.model, self.plan = model, task.plan(model.picture, model.settings)
-        self.suffix = suffix_for(model.picture, format)
-        self.map_suffixes = {name: suffix_for(picture) for name, picture in self.plan.maps.items()}
-        identity = [TRAINING_VERSION, model.picture, asdict(model.settings), self.plan.identity]
-        self.mark = hashlib.sha256(json.dumps(identity, default=_fingerprint, sort_keys=True).encode()).hexdigest()[:8]
+    `device` tells where the networks will be trained, if that is on another machine.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        task: Task[Sample | Animation],
+        format: str | None = None,
+        device: Callable[[], str] | None = None,
+    ) -> None:
+        self.model, self.plan, self._device = model, model.plan(task), device
+        self.suffix = self.plan.suffix(model.picture, format)
+        self.map_suffixes = {name: picture.suffix() for name, picture in self.plan.maps.items()}
+
+    @cached_property
+    def mark(self) -> str:
+        return self.model.mark(self.plan, self._device() if self._device and self.plan.trains else None)
 
     def names(self, seed: int) -> list[PurePath]:
         """A seed's files within the output folder. The sample is last, so it never stands without its maps."""
-        stem = f"{self.model.picture.name.encode()[:200].decode(errors='ignore')}-{self.mark}-{seed:04d}"
-        maps = [PurePath(name, stem + suffix) for name, suffix in self.map_suffixes.items()]
-        return [*maps, PurePath(stem + self.suffix)]
+        name = self.model.picture.name
+        while len(os.fsencode(name)) > _LONGEST_NAME:
+            name = name[:-1]
+        stem = f"{name}-{self.mark}-{seed:04d}"
+        return [
+            *(PurePath(name, stem + suffix) for name, suffix in self.map_suffixes.items()),
+            PurePath(stem + self.suffix),
+        ]
 
     def missing(self, folder: str | os.PathLike[str], seeds: Iterable[int]) -> list[int]:
+        """The seeds that the folder lacks. Stops if it cannot be written."""
+        for name in ("", *self.map_suffixes):
+            ensure_writable(Path(folder, name))
         return [seed for seed in seeds if not all(Path(folder, name).exists() for name in self.names(seed))]
 
-    def files(self, seeds: list[int]) -> Iterator[Files]:
-        """Learn what is needed, then make and encode each seed's files."""
-        if not seeds:
-            return
-        sampler = self.plan.start(self.model.learner)
+    def encoded(self, seeds: list[int]) -> Iterator[list[bytes]]:
+        """Learn what is needed, then make each seed's files, in the order of `names`."""
 
-        def encoded(seed: int) -> Files:
-            sample = sampler(seed)
-            pictures = [*(sample.maps[name] for name in self.map_suffixes), sample]
-            return {n: encode_picture(p, n.suffix) for n, p in zip(self.names(seed), pictures, strict=True)}
+        def encode(_: int, result: Sample | Animation) -> list[bytes]:
+            maps = result.maps if isinstance(result, Sample) else {}
+            return [
+                *(maps[name].encode(suffix) for name, suffix in self.map_suffixes.items()),
+                result.encode(self.suffix),
+            ]
 
-        yield from each_seed(encoded, seeds, self.plan.pixels(self.model.picture))
+        return self.model.results(self.plan, seeds, encode) if seeds else iter(())
+
+    def put(self, folder: str | os.PathLike[str], seed: int, files: list[bytes]) -> None:
+        for name, data in zip(self.names(seed), files, strict=True):
+            if not Path(folder, name).exists():  # someone may have retouched it
+                write_atomically(Path(folder, name), data)
 
     def write(self, folder: str | os.PathLike[str], seeds: Iterable[int]) -> list[int]:
         """Make the seeds that the folder lacks, and return them."""
-        for name in ("", *self.map_suffixes):
-            ensure_writable(Path(folder, name))
-        missing, progress = self.missing(folder, seeds), self.model.learner.progress
-        for count, files in enumerate(self.files(missing), 1):
-            write_files(folder, files)
-            if progress:
-                progress("Samples", count / len(missing))
+        missing = self.missing(folder, seeds)
+        for count, (seed, files) in enumerate(zip(missing, self.encoded(missing), strict=True), 1):
+            self.put(folder, seed, files)
+            if self.model.progress:
+                self.model.progress("Samples", count / len(missing))
         return missing
-
-
-def write_files(folder: str | os.PathLike[str], files: Files) -> None:
-    for name, data in files.items():
-        if not Path(folder, name).exists():  # someone may have retouched it
-            write_atomically(Path(folder, name), data)
-
-
-def _fingerprint(value: object) -> object:
-    if isinstance(value, Picture):
-        return [value.digest(), value.profile, value.palette, value.dpi]
-    if isinstance(value, np.ndarray):
-        return [value.shape, hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()]
-    if isinstance(value, bytes):
-        return hashlib.sha256(value).hexdigest()
-    raise TypeError(f"{type(value).__name__} cannot be part of a task's identity")

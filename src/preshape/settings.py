@@ -6,10 +6,14 @@ from typing import Literal, get_args
 from preshape.errors import InputError
 
 Preset = Literal["default", "draft", "paper"]
+Kind = Literal["auto", "scene", "texture"]
+Tile = Literal["x", "y", "xy"]
+Background = Literal["keep", "vary"]
 Part = Literal[
     "seam-search", "patch-search", "fags", "geodesic", "bending", "deformable", "attention", "injector", "gated"
 ]  # fmt: skip
 
+USUAL_VARIETY, STRONGEST, SOURCE_PROMPT = 0.7, 2, "a photo"
 MOST_SAMPLES, LARGEST_SEED = 1_000_000, 2**32 - 1
 _LIMITS = {
     "working_size": (32, 8192),
@@ -32,31 +36,18 @@ def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
         raise InputError(f"{name} is {value!r}, but must be one of: {', '.join(map(str, choices))}")
 
 
+@dataclass(frozen=True)
+class LossWeights:
+    """The lambdas of FRPSS Eq. 22."""
+
+    whole: float = 3.0
+    patch: float = 5.0
+    variation: float = 0.02
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """How a picture is learned. A value left as None comes from the preset.
-
-    Parameters
-    ----------
-    preset
-        The default has full resolution and mends seams; draft stops after the Patch-VAE; paper is as published.
-    carry_detail
-        Carry the source's own detail. Without it the generators paint every pixel, at the working size.
-    working_size
-        The long side at which the picture is studied. It comes from the picture; raise it if small things get cut.
-    steps
-        Training steps at each scale.
-    channels
-        Width of the networks.
-    latent
-        Channels of the Patch-VAE's latent (paper preset).
-    alpha
-        Columns in each Pre-Shape group (paper preset).
-    q
-        Groups that FAGS interpolates for each sample (paper preset).
-    without
-        Parts to switch off, for an ablation.
-    """
+    """How a picture is learned. A value left as None comes from the preset. `preshape generate --help` has each."""
 
     preset: Preset = "default"
     carry_detail: bool = True
@@ -80,14 +71,10 @@ class Settings:
         object.__setattr__(self, "without", tuple(sorted(set(self.without))))
         if self.preset == "paper":
             object.__setattr__(self, "carry_detail", False)
-            self.refuse(**{f"without {part}": part in self.without for part in get_args(Part)[:5]})
+            foreign = [f"without {part}" for part in get_args(Part)[:5] if part in self.without]
         else:
-            self.refuse(latent=self.latent is not None, alpha=self.alpha is not None, q=self.q is not None)
+            foreign = [name for name in ("alpha", "q") if getattr(self, name) is not None]
         if self.preset == "draft" and not self.carry_detail:
-            raise InputError("the draft preset has no generators to paint with, so it cannot serve no-carry-detail")
-
-    def refuse(self, **asked: object) -> None:
-        """Stop if any of these options was asked for, since these settings cannot serve it."""
-        if names := [name for name, value in asked.items() if value]:
-            subject = f"the {self.preset} preset" if self.carry_detail or self.preset == "paper" else "no-carry-detail"
-            raise InputError(f"{subject} cannot serve {' or '.join(names)}")
+            foreign.append("no-carry-detail")
+        if foreign:
+            raise InputError(f"the {self.preset} preset cannot serve {' or '.join(foreign)}")

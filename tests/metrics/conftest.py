@@ -2,12 +2,12 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from preshape.metrics import weights
+from preshape.papers import pretrained
 
 
 @pytest.fixture(autouse=True)
 def no_alexnet_download(monkeypatch):
-    monkeypatch.setattr(weights, "torchvision_alexnet", lambda: None)
+    monkeypatch.setattr(pretrained, "torchvision_alexnet", lambda: None)
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,9 @@ import torchvision
 from safetensors.torch import load_file
 
 from preshape.errors import InputError
-from preshape.metrics import weights
 from preshape.metrics.perceptual import load_lpips
-from preshape.metrics.weights import torchvision_alexnet
+from preshape.papers import pretrained
+from preshape.papers.pretrained import torchvision_alexnet
 
 CPU = torch.device("cpu")
 A, B = torch.rand(2, 1, 3, 48, 70, generator=torch.Generator().manual_seed(0)) * 2 - 1
@@ -25,7 +25,7 @@ def test_alexnet_equals_the_lpips_package(origin, reference_lpips, alexnet_file,
         print("Downloading")
         return load_file(alexnet_file)
 
-    monkeypatch.setattr(weights, "torchvision_alexnet", torchvision_alexnet)
+    monkeypatch.setattr(pretrained, "torchvision_alexnet", torchvision_alexnet)
     monkeypatch.setattr(torchvision.models.AlexNet_Weights, "get_state_dict", download)
     torch.save(load_file(alexnet_file), tmp_path / "alexnet.pth")
     metric = load_lpips({"safetensors": alexnet_file, "pth": tmp_path / "alexnet.pth"}.get(origin), CPU)
@@ -44,8 +44,8 @@ def test_vgg_stands_in_by_name_when_alexnet_cannot_be_downloaded(monkeypatch):
         features = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs["D"])
     vgg = torch.nn.ModuleDict({"features": features})
     monkeypatch.setattr(torchvision.models, "vgg16", lambda **_: vgg)
-    monkeypatch.setattr(weights, "hub_weights", lambda *_: vgg.state_dict())
-    monkeypatch.setattr(weights, "torchvision_alexnet", torchvision_alexnet)
+    monkeypatch.setattr(pretrained, "hub_weights", lambda *_: vgg.state_dict())
+    monkeypatch.setattr(pretrained, "torchvision_alexnet", torchvision_alexnet)
     monkeypatch.setattr(torchvision.models.AlexNet_Weights, "get_state_dict", offline)
     metric = load_lpips(None, CPU)
     expected = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False).requires_grad_(False)(A, B)

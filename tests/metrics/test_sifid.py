@@ -6,7 +6,7 @@ from torchvision.models.inception import BasicConv2d
 
 from preshape.metrics import sifid
 from preshape.metrics.sifid import Gaussian, frechet_distance
-from preshape.metrics.weights import hub_weights
+from preshape.papers.pretrained import hub_weights
 
 
 def test_the_distance_equals_the_formula_with_a_matrix_root():

@@ -2,19 +2,16 @@ import numpy as np
 import pytest
 import torch
 
-from preshape.errors import MissingExtraError
+from preshape.papers.clip_sspe.clip import Clip, _downloaded
 from preshape.style.adapter import Adapter
-from preshape.style.clip import load_clip
 from preshape.style.manners import MANNERS
 from preshape.style.style import Style
 
 
 @pytest.fixture(scope="session")
 def clip():
-    try:
-        return load_clip(None, torch.device("cpu"))
-    except MissingExtraError as error:
-        pytest.skip(str(error))
+    """In float32, whatever the processor has."""
+    return Clip(_downloaded(), "cpu", torch.float32)
 
 
 def _style(name, canvas=None):

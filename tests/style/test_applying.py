@@ -6,10 +6,11 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from preshape import InputError, Model, Picture
-from preshape.files.container import write_container
+from preshape import InputError, Model, Picture, load_style
+from preshape.io.container import write_container
+from preshape.io.metadata import Metadata, Resolution
 from preshape.tasks.generate import Generate
-from preshape.tasks.stylize import Styled, Stylize, load_style
+from preshape.tasks.stylize import Styled, Stylize
 
 
 def change(picture, original):
@@ -31,7 +32,11 @@ def test_a_seed_decides_the_strokes(brushed, scene):
 
 def test_depth_alpha_and_profile_survive(brushed, scene):
     opacity = np.random.default_rng(0).integers(0, 65536, (*scene.shape[:2], 1), np.uint16)
-    deep = Picture(np.dstack([scene.astype(np.uint16) * 257, opacity]), alpha=True, profile=b"icc", dpi=(300, 300))
+    deep = Picture(
+        np.dstack([scene.astype(np.uint16) * 257, opacity]),
+        True,
+        Metadata(profile=b"icc", resolution=Resolution(300, 300)),
+    )
     styled = brushed.apply(deep)
     assert (styled.pixels.dtype, styled.alpha, styled.profile, styled.dpi) == (np.uint16, True, b"icc", (300, 300))
     assert np.array_equal(styled.pixels[..., 3:], opacity)
@@ -119,14 +124,14 @@ def test_a_style_file_gives_the_same_picture(request, name, scene, tmp_path):
     style = request.getfixturevalue(name)
     style.save(tmp_path / "style.safetensors")
     loaded = load_style(tmp_path / "style.safetensors")
-    assert (loaded.name, loaded.digest()) == (name, style.digest())
+    assert (loaded.name, loaded.identity()) == (name, style.identity())
     assert np.abs(change(loaded.apply(scene), style.apply(scene))).max() <= 1
 
 
 def test_a_style_applies_without_clip(brushed, tmp_path):
     brushed.save(tmp_path / "style.safetensors")
     code = (
-        "import sys, numpy; from preshape.tasks.stylize import load_style;"
+        "import sys, numpy; from preshape import load_style;"
         "load_style(sys.argv[1]).apply(numpy.zeros((32, 32, 3), 'uint8'));"
         "sys.exit(bool({'open_clip', 'torchvision'} & set(sys.modules)))"
     )

@@ -5,12 +5,19 @@ import pytest
 import torch
 from scipy import spatial, stats
 
-from preshape.common.patches import wasserstein
-from preshape.common.pyramid import to_tensor
+from preshape.papers.clip_sspe.losses import (
+    LossWeights,
+    clip_loss,
+    direction,
+    directional_loss,
+    progress,
+    total_variation,
+)
+from preshape.papers.clip_sspe.windows import Window, sliding_windows, stride, window_side
+from preshape.papers.patches import wasserstein
+from preshape.papers.tensors import to_tensor
+from preshape.style.clip_loss import evened
 from preshape.style.flow import LUMA, strokes, tangents
-from preshape.style.guide import evened
-from preshape.style.losses import LossWeights, clip_loss, direction, directional_loss, progress, total_variation
-from preshape.style.sspe import Window, sliding_windows, stride, window_side
 from preshape.style.statistics import colour_match, layout_correlation, patch_distance
 
 

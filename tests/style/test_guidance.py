@@ -6,14 +6,15 @@ import torch
 from scipy import spatial
 
 from preshape import Model, Settings
-from preshape.common.pyramid import resize, to_tensor
-from preshape.files.picture import Picture
+from preshape.io.picture import Picture
+from preshape.papers.clip_sspe.clip import Clip, _downloaded
+from preshape.papers.clip_sspe.guidance import ClipSSPE
+from preshape.papers.clip_sspe.losses import LossWeights, total_variation
+from preshape.papers.clip_sspe.target import Target
+from preshape.papers.tensors import resize, to_tensor
 from preshape.style import learning
-from preshape.style.aim import Aim
-from preshape.style.losses import LossWeights, total_variation
-from preshape.style.manners import MANNERS, Kinship
-from preshape.style.paper import ClipSSPE
-from preshape.tasks.stylize import Stylize, paper_paint
+from preshape.style.manners import MANNERS, ClipSimilarity
+from preshape.tasks.stylize import Stylize
 
 TINY_PAPER = Settings(preset="paper", steps=1, channels=4, latent=4, working_size=48)
 
@@ -30,19 +31,24 @@ def toward(clip, prompt, picture):
     return float(embedded(clip, np.asarray(picture) / 255)[0] @ (target - source))
 
 
-def test_the_encoders_agree_with_open_clip(clip, scene):
+# Float32 differs only in the order of its sums. bfloat16 rounds each of some 150 operations in a row by up to 2^-9,
+# which add like a random walk to an angle of about 2^-9 * sqrt(150) = 0.024, if no layer amplifies them. With room
+# for a factor of four, that is 1 - cos(0.1) = 0.005.
+@pytest.mark.parametrize(("precision", "bound"), [(torch.float32, 1e-5), (torch.bfloat16, 0.005)])
+def test_the_encoders_agree_with_open_clip(clip, scene, precision, bound):
     import open_clip
 
     prompts = ["a red ball on a lawn", "a city at night"]
     texts = clip.model.encode_text(open_clip.tokenize(prompts), normalize=True)
     torch.testing.assert_close(clip.embed_texts(prompts), texts, atol=1e-5, rtol=0)
-    picture = to_tensor(scene / 255)
-    assert clip.embed_pictures(resize(picture, (224, 224)))[0] @ embedded(clip, scene / 255)[0] > 0.999
-    lawn, city = texts @ clip.embed_pictures(picture)[0]  # with 12 tokens in place of 49
+    picture, ours = to_tensor(scene / 255), Clip(_downloaded(), "cpu", precision)
+    assert 1 - ours.embed_pictures(resize(picture, (224, 224)))[0] @ embedded(clip, scene / 255)[0] < bound
+    lawn, city = texts @ ours.embed_pictures(picture)[0]  # with 12 tokens in place of 49
     assert lawn > city + 0.05
 
 
-def test_equation_22_on_two_windows(clip, scene):
+def test_equation_22_on_two_windows(clip, scene, monkeypatch):
+    monkeypatch.setattr("preshape.papers.clip_sspe.guidance.load_clip", lambda *_: clip)
     real, fake = scene[16:80, 20:100] / 255, scene[16:80, 20:100, ::-1] / 255
     wanted = clip.embed_texts(["a photo", "Sunset"]).diff(dim=0)[0]
     whole, *patches = (
@@ -50,13 +56,14 @@ def test_equation_22_on_two_windows(clip, scene):
         for part in (slice(0, 80), slice(0, 64), slice(16, 80))
     )
     expected = 3 * whole + 5 * np.mean(patches) + 0.02 * total_variation(to_tensor(fake)).item()
-    guidance = ClipSSPE(Aim(target="Sunset"), Picture(scene), clip.device)
+    guidance = ClipSSPE(Target(goal="Sunset"), Picture(scene), clip.device)
     assert guidance(to_tensor(fake), to_tensor(real)).item() == pytest.approx(expected, abs=0.02)
 
 
-def test_equation_23_is_met_by_the_reference_itself(clip, scene):
+def test_equation_23_is_met_by_the_reference_itself(clip, scene, monkeypatch):
+    monkeypatch.setattr("preshape.papers.clip_sspe.guidance.load_clip", lambda *_: clip)
     real, reference = Picture(scene[::2, ::2]), Picture(255 - scene[::2, ::2])
-    guidance = ClipSSPE(Aim(target=reference, weights=LossWeights(variation=0)), real, clip.device)
+    guidance = ClipSSPE(Target(goal=reference, weights=LossWeights(variation=0)), real, clip.device)
     assert guidance(to_tensor(reference.colours()), to_tensor(real.colours())) == pytest.approx(0, abs=0.01)
 
 
@@ -99,9 +106,9 @@ def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monke
     seen = []
     monkeypatch.setattr(ClipSSPE, "__call__", lambda self, fake, real: seen.append(self) or 0.0)
     model, sketch = Model(scene, TINY_PAPER, device="cpu"), Picture(scene[::-1] // 128 * 128)
-    assert paper_paint(sketch, model.picture, TINY_PAPER).start(model.learner)(0).size == (48, 36)
+    assert model.paint(sketch)[0].size == (48, 36)
     assert np.array_equal(seen[0].source, sketch)
-    assert np.array_equal(seen[0].aim.target, scene)
+    assert np.array_equal(seen[0].target.goal, scene)
 
 
 @pytest.mark.parametrize(
@@ -109,5 +116,5 @@ def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monke
     [("Seurat", "pointillism"), ("Braque", "cubism"), ("Hokusai", "woodblock print"), ("Munch", "expressionism")],
 )
 def test_a_painters_name_leads_to_their_manner(clip, prompt, word):
-    kinship = Kinship(clip, clip.embed_texts([prompt]), is_text=True)
-    assert word in max(MANNERS, key=kinship.to).words
+    similarity = ClipSimilarity(clip, clip.embed_texts([prompt]), is_text=True)
+    assert word in max(MANNERS, key=similarity.to).words

@@ -5,11 +5,11 @@ import pytest
 import safetensors.torch
 import torch
 
-from preshape import InputError, MissingExtraError, Picture, Settings
-from preshape.cli import run
-from preshape.style import clip as clip_module
-from preshape.style.clip import load_clip, tokens_of
-from preshape.tasks.stylize import Stylize, load_style
+from preshape import InputError, MissingExtraError, Picture, Settings, load_style
+from preshape.apps.cli import run
+from preshape.papers.clip_sspe import clip as clip_module
+from preshape.papers.clip_sspe.clip import load_clip, tokens_of
+from preshape.tasks.stylize import Stylize
 
 REFERENCE = np.zeros((20, 20), np.uint8)
 
@@ -63,7 +63,7 @@ def test_the_paper_preset_names_what_it_cannot_serve(scene, option):
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "open_clip", None)
     with pytest.raises(MissingExtraError, match=r"pip install '\.\[style\]'"):
-        load_clip.__wrapped__(None, torch.device("cpu"))
+        load_clip.__wrapped__(None, "cpu")
 
 
 def test_unreachable_weights_say_what_to_do(monkeypatch):
@@ -75,7 +75,7 @@ def test_unreachable_weights_say_what_to_do(monkeypatch):
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     with pytest.raises(MissingExtraError, match="name it with --clip-weights"):
-        load_clip.__wrapped__(None, torch.device("cpu"))
+        load_clip.__wrapped__(None, "cpu")
 
 
 def test_a_local_weights_file_serves_if_it_is_clips(clip, tmp_path):
@@ -99,7 +99,7 @@ def test_the_command_saves_a_style_that_generate_takes(clip, photo, tmp_path):
 
 def test_saving_a_style_never_overwrites_another_file(photo, tmp_path, capsys):
     assert run(["stylize", photo, "--text", "Monet", "--save-style", photo, "-o", str(tmp_path / "out")]) == 1
-    assert "is not a style, so it is left alone" in capsys.readouterr().err
+    assert "is an input" in capsys.readouterr().err
 
 
 def test_a_style_is_saved_from_one_picture(tmp_path, capsys):
@@ -109,4 +109,4 @@ def test_a_style_is_saved_from_one_picture(tmp_path, capsys):
 
 def test_strength_without_a_style_is_refused(photo, capsys):
     assert run(["generate", photo, "--strength", "0.5"]) == 1
-    assert "name one with --style" in capsys.readouterr().err
+    assert "no style is given" in capsys.readouterr().err

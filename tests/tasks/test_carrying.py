@@ -35,9 +35,9 @@ def test_a_continuous_map_keeps_its_depth_and_has_no_cliff_at_a_seam(model, dtyp
     height = (20_000 + 9_000 * np.sin(Y / 30) + 20 * X + 0.25).astype(dtype)
     (sample,) = model.generate(carry=[Carry(height, name="height")])
     result, fetched = sample.maps["height"].pixels[..., 0], sample.source_map.fetch(height)
-    cliff, unlevelled = (np.abs(np.diff(each.astype(float), axis=1)).max() for each in (result, fetched))
+    cliff, unblended = (np.abs(np.diff(each.astype(float), axis=1)).max() for each in (result, fetched))
     assert result.dtype == dtype
-    assert cliff < unlevelled / 3
+    assert cliff < unblended / 3
 
 
 def test_labels_steer_the_cuts_round_what_they_mark():
@@ -46,7 +46,7 @@ def test_labels_steer_the_cuts_round_what_they_mark():
     model = preshape.Model(plain, "draft")
 
     def cut_through(samples):
-        return sum((s.source_map.seam_mask() & (s.source_map.fetch(marked) > 0)).sum() for s in samples)
+        return sum((s.source_map.inner.seam_mask() & (s.source_map.fetch(marked) > 0)).sum() for s in samples)
 
     assert cut_through(model.generate(3, carry=[marked])) < cut_through(model.generate(3)) / 5
 

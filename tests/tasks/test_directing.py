@@ -40,7 +40,7 @@ def test_an_outpainting_joins_smoothly_and_is_no_mirror_or_repeat(model, scene):
 def test_outpainting_leaves_out_what_is_avoided(model):
     for sample in model.outpaint(3, left=101, bottom=13, avoid=box(50, 0, 96, 60)):
         used = sample.source_map.fetch(box(50, 0, 96, 60))
-        assert not used[~sample.source_map.frozen].any()
+        assert not used[~sample.source_map.inner.frozen].any()
 
 
 @pytest.mark.parametrize("size", ["100%", "301x203"])
@@ -114,7 +114,7 @@ def test_bad_options_are_refused_before_any_learning(scene, call, cause):
     model = preshape.Model(scene)
     with pytest.raises(preshape.InputError, match=cause):
         call(model)
-    assert not model.learner.weights
+    assert not model.weights
 
 
 @pytest.mark.parametrize(

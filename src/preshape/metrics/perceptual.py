@@ -1,5 +1,6 @@
 """LPIPS v0.1 (FRPSS Eq. 25), as an embedding in which it is the squared distance."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ import torch.nn.functional as F
 from torch import nn
 
 from preshape.errors import InputError
-from preshape.metrics import weights
+from preshape.papers import pretrained
 
 MIN_SIDE = 32
 _SHIFT = (-0.030, -0.088, -0.188)
@@ -41,49 +42,21 @@ class Lpips:
 
 def load_lpips(weights_file: Path | None, device: torch.device) -> Lpips:
     """AlexNet from the file or from torchvision; VGG16 if there is no file and AlexNet cannot be had."""
-    heads = weights.lpips_heads("alex")
-    alexnet = weights.local_weights(weights_file) if weights_file else weights.torchvision_alexnet()
-    if alexnet is not None:
-        backbone, stages, max_pixels = "alexnet", _alexnet_stages(), 1024 * 1024
-        try:
-            _load(stages, alexnet)
-        except (KeyError, RuntimeError):
-            raise InputError(f"{weights_file}: not the state dict of torchvision's AlexNet") from None
-    else:
-        backbone, stages, max_pixels = "vgg16", _vgg16_stages(), 512 * 512
-        _load(stages, weights.hub_weights("timm/vgg16.tv_in1k", ("features.",)))
-        heads = weights.lpips_heads("vgg")
-    return Lpips(backbone, [stage.to(device) for stage in stages], [head.to(device) for head in heads], max_pixels)
+    heads = pretrained.lpips_heads("alex")
+    from torchvision import models
 
-
-def _alexnet_stages() -> list[nn.Sequential]:
-    return [
-        nn.Sequential(*_convolution(3, 64, 11, stride=4, padding=2)),
-        nn.Sequential(nn.MaxPool2d(3, 2), *_convolution(64, 192, 5, padding=2)),
-        nn.Sequential(nn.MaxPool2d(3, 2), *_convolution(192, 384)),
-        nn.Sequential(*_convolution(384, 256)),
-        nn.Sequential(*_convolution(256, 256)),
-    ]
-
-
-def _vgg16_stages() -> list[nn.Sequential]:
-    stages: list[nn.Sequential] = []
-    inputs = 3
-    for outputs, depth in ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3)):
-        stage = nn.Sequential(nn.MaxPool2d(2)) if stages else nn.Sequential()
-        for _ in range(depth):
-            stage.extend(_convolution(inputs, outputs))
-            inputs = outputs
-        stages.append(stage)
-    return stages
-
-
-def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1, padding: int = 1) -> list[nn.Module]:
-    return [nn.Conv2d(inputs, outputs, size, stride, padding, device="meta"), nn.ReLU(inplace=True)]
-
-
-def _load(stages: list[nn.Sequential], state: weights.Weights) -> None:
-    """torchvision and timm number the layers straight through, under `features`."""
-    layers = nn.Sequential(*(layer for stage in stages for layer in stage))
-    layers.load_state_dict({name: state[f"features.{name}"] for name in layers.state_dict()}, assign=True)
-    layers.float().requires_grad_(False)
+    state = pretrained.local_weights(weights_file) if weights_file else pretrained.torchvision_alexnet()
+    # Each stage ends after the ReLU that LPIPS reads.
+    backbone, ends, max_pixels = "alexnet", (2, 5, 8, 10, 12), 1024 * 1024
+    if state is None:
+        backbone, ends, max_pixels = "vgg16", (4, 9, 16, 23, 30), 512 * 512
+        state, heads = pretrained.hub_weights("timm/vgg16.tv_in1k", ("features.",)), pretrained.lpips_heads("vgg")
+    with torch.device("meta"):
+        layers = models.get_model(backbone).features
+    try:
+        layers.load_state_dict({name: state[f"features.{name}"] for name in layers.state_dict()}, assign=True)
+    except (KeyError, RuntimeError):
+        raise InputError(f"{weights_file}: not the state dict of torchvision's AlexNet") from None
+    layers.to(device, torch.float32).requires_grad_(False)
+    stages = [layers[start:end] for start, end in itertools.pairwise((0, *ends))]
+    return Lpips(backbone, stages, [head.to(device) for head in heads], max_pixels)

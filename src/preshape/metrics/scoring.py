@@ -12,10 +12,11 @@ import torch
 from PIL import Image
 
 from preshape.errors import InputError
-from preshape.files.picture import Picture, PictureLike
-from preshape.files.reading import describe, pictures_in, read_picture
+from preshape.io.picture import Picture, PictureLike
+from preshape.io.reading import describe, pictures_in, read_picture
 from preshape.metrics import perceptual, sifid
 from preshape.metrics.variation import RunningVariance, diversity, mean_pairwise_distance
+from preshape.papers.device import choose_device
 
 Box = tuple[int, int, int, int]
 # Below this, SIFID is rounding error: the samples are copies.
@@ -52,7 +53,7 @@ def score(
     `box` is (left, top, right, bottom) in pixels, and limits every score to that region.
     `lpips_weights` is a local copy of torchvision's AlexNet, for machines that cannot download it.
     """
-    original = read_picture(source)
+    original, device = read_picture(source), choose_device(device)
     reference = _as_tensor(original, original, box, describe(source))
     images = (_as_tensor(read_picture(each), original, box, describe(each)).to(device) for each in _each(samples))
     first = next(images, None)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from preshape.metrics.weights import hub_weights
+from preshape.papers.pretrained import hub_weights
 
 MIN_SIDE = 16
 _STRIP_PIXELS = 500_000

@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from preshape.common.networks import Stack, initialise
-from preshape.common.pyramid import Shape, enlarge, shape_at
+from preshape.papers.networks import Stack, initialise
+from preshape.papers.tensors import Shape, enlarge, shape_at
 from preshape.style.flow import fetch, own_places
 from preshape.style.manners import Manner
 from preshape.style.marks import PATTERNS, REDRAWINGS, Marks, draw_marks
@@ -49,7 +49,7 @@ class Brush(nn.Module):
         return picture + to_rgb(F.conv2d(patterns, 3 * self.colours[..., None, None])), patterns / 2
 
 
-class Canvas(nn.Module):
+class LatentPlanes(nn.Module):
     """What forms at each place of the source: a latent plane for each scale, and a coarse wash of colour.
 
     Learned as pixels, the same freedom gives noise. The generators turn a latent into things that look alike.
@@ -77,7 +77,7 @@ class Adapter(nn.Module):
     def __init__(self, canvas: Shape | None = None) -> None:
         super().__init__()
         self.canvas_shape = canvas
-        self.front = Canvas(canvas) if canvas else Brush()
+        self.front = LatentPlanes(canvas) if canvas else Brush()
         self.stacks = [
             Stack(3 + HINTS + HANDED_ON * (level < len(WIDTHS) - 1), 3 + HANDED_ON * (level > 0), width, 3)
             for level, width in enumerate(WIDTHS)

@@ -4,14 +4,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from preshape.common.device import one_thread
-from preshape.common.pyramid import Shape, resize, to_tensor
-from preshape.files.picture import Picture
-from preshape.maps.frame import SampleMap
+from preshape.io.picture import Picture
+from preshape.io.scaling import to_unit
+from preshape.papers.device import one_thread
+from preshape.papers.tensors import Shape, resize, to_tensor
 from preshape.style.adapter import Adapter
 from preshape.style.enlarging import enlarged_change
 from preshape.style.flow import grey, own_places
 from preshape.style.working import at_zoom, feathered, zoom_for
+from preshape.synthesis.border import BorderedMap
 
 OVERLAP = 8  # working pixels by which a tile is styled past each edge
 ROWS_AT_ONCE, PIXELS_AT_ONCE = 256, 600_000
@@ -24,7 +25,7 @@ def restyle(
     strength: float,
     seed: int,
     source: Picture | None = None,
-    source_map: SampleMap | None = None,
+    source_map: BorderedMap | None = None,
     mask: np.ndarray | None = None,
 ) -> Picture:
     """Only the colour bands change, and only under `mask`.
@@ -35,10 +36,10 @@ def restyle(
     if not strength:
         return picture
     source = source or picture
-    zoom, shown = zoom_for(source if source_map else picture), picture.pixels[..., : picture.colour_bands]
+    zoom, shown = zoom_for(source if source_map else picture), picture.measured()[..., : picture.colour_bands]
     wrap = source_map.wrap if source_map else (False, False)
     margins = [min(round(OVERLAP / zoom), shown.shape[axis] // 2) * wrap[axis] for axis in (0, 1)]
-    original = to_tensor(Picture(_wrapped(shown, margins)).colours(source.value_range))
+    original = to_tensor(to_unit(_wrapped(shown, margins), *source.value_range))
     with one_thread():
         real, rng = at_zoom(original, zoom).expand(1, 3, -1, -1), torch.Generator().manual_seed(seed)
         shape = real.shape[-2], real.shape[-1]
@@ -51,13 +52,14 @@ def restyle(
         if mask is not None:
             change *= resize(feathered(mask, zoom), (mask.shape[0], mask.shape[1]))
         steps = (grey(change) if picture.colour_bands == 1 else change)[0].permute(1, 2, 0).numpy()
-    pixels = picture.pixels.copy()
+    pixels = picture.measured().copy()
     for top in range(0, len(pixels), ROWS_AT_ONCE):
         rows = slice(top, top + ROWS_AT_ONCE)
-        colours = Picture(shown[rows]).colours(source.value_range) + strength / 2 * steps[rows]
-        where = True if mask is None else mask[rows, :, None]
-        np.copyto(pixels[rows, :, : picture.colour_bands], source.from_colours(colours).pixels, where=where)
-    return picture.with_pixels(pixels)
+        values = source.from_colours(to_unit(shown[rows], *source.value_range) + strength / 2 * steps[rows]).pixels
+        if values.dtype.kind == "f":  # what lies beyond white, as a sun does, stays so
+            values += shown[rows] - shown[rows].clip(*source.value_range)
+        np.copyto(pixels[rows, :, : picture.colour_bands], values, where=True if mask is None else mask[rows, :, None])
+    return picture.with_mixed(pixels, np.asarray)
 
 
 def folded(change: Tensor, axis: int, margin: int) -> Tensor:
@@ -93,7 +95,7 @@ def _wrapped(values: np.ndarray, margins: list[int]) -> np.ndarray:
     return np.pad(values, [(margin, margin) for margin in (*margins, 0)[: values.ndim]], "wrap")
 
 
-def _places(source_map: SampleMap, margins: list[int], shape: Shape) -> Tensor:
+def _places(source_map: BorderedMap, margins: list[int], shape: Shape) -> Tensor:
     """(1, h, w, 2): the x and y in the source, in -1..1, of each working pixel."""
     index = _wrapped(source_map.index, margins)
     centres = (

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from preshape.maps.kernel import Array, kernel
 from preshape.style.flow import blur
+from preshape.synthesis.kernel import Array, kernel
 
 # Half a touch's length and width, the share of the picture that a layer covers, and the detail that it needs.
 LAYERS = (6.0, 2.8, 2.0, 0.0), (3.6, 1.6, 0.8, 0.0), (2.4, 1.0, 1.6, 0.1)
@@ -27,7 +27,7 @@ def dabbed(picture: Tensor, flow: Tensor, rng: torch.Generator) -> tuple[Tensor,
         angles = torch.atan2(flow[0, y, x, 1], flow[0, y, x, 0]) + WOBBLE * draws[:, 0]
         size = (0.25 * draws[:, 1]).exp()
         touches = torch.stack([y, x, angles, length * size, breadth * size], 1)
-        needed = (colours - blur(picture, 3)[0, :, y, x].T).norm(dim=1) >= detail
+        needed = (colours - blur(picture, 3)[0, :, y, x].T).norm(dim=1) >= detail if detail else slice(None)
         _touch(canvas.numpy(), touches[needed].numpy(), torch.cat([colours, draws[:, 2:]], 1)[needed].numpy())
     painted, values = canvas.permute(2, 0, 1)[None].split(3, 1)
     return painted, values

@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from preshape.common.networks import pad
-from preshape.common.pyramid import resize
+from preshape.papers.networks import pad
+from preshape.papers.tensors import resize
 from preshape.style.flow import along, blur, grey, strokes, tangents
 
 MOST_PAINTED_PIXELS = 7_000_000  # bounds the time and the memory; past it, paint is only resampled

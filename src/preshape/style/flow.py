@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from scipy import ndimage
 from torch import Tensor
 
-from preshape.common.networks import pad
-from preshape.common.pyramid import Shape
+from preshape.papers.networks import pad
+from preshape.papers.tensors import Shape
 
 LUMA = 0.299, 0.587, 0.114
 

@@ -1,4 +1,4 @@
-"""Train an adapter toward an aim."""
+"""Train an adapter toward a target."""
 
 import hashlib
 from functools import cached_property
@@ -8,16 +8,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from preshape.common.learner import Learner, Stage
-from preshape.common.training import Schedule, Tick, minimise
+from preshape.learner import Learner
+from preshape.papers.clip_sspe.clip import load_clip
+from preshape.papers.clip_sspe.losses import clip_loss, direction, total_variation
+from preshape.papers.clip_sspe.target import Target
+from preshape.papers.clip_sspe.windows import SMALLEST_WINDOW, Window
+from preshape.papers.learning import Stage, learn
+from preshape.papers.training import Schedule, Tick, minimise
 from preshape.style.adapter import Adapter, Brush
-from preshape.style.aim import Aim
-from preshape.style.clip import load_clip
-from preshape.style.guide import Guide
-from preshape.style.losses import clip_loss, total_variation
-from preshape.style.manners import MANNERS, Kinship, Manner
+from preshape.style.clip_loss import ClipLoss
+from preshape.style.manners import MANNERS, ClipSimilarity, Manner
 from preshape.style.marks import Marks
-from preshape.style.sspe import SMALLEST_WINDOW, Window
 from preshape.style.statistics import colour_match, layout_correlation, patch_distance
 from preshape.style.style import Style
 from preshape.style.working import feathered, working_picture, zoom_for
@@ -31,29 +32,29 @@ LAYOUT_WIDTH, LAYOUT_KEPT = 48, 0.85
 LAYOUT_WEIGHT, OVERFLOW_WEIGHT, PATCHES_WEIGHT, STYLE_DRIFT, CONTENT_DRIFT = 40, 20, 160, 7, 1
 
 
-def learn_style(learner: Learner, aim: Aim, steps: int | None, mask: np.ndarray | None) -> Style:
-    lesson = Lesson(learner, aim, mask)
-    stages = lesson.stages(steps)
+def learn_style(learner: Learner, target: Target, steps: int | None, mask: np.ndarray | None) -> Style:
+    trainer = StyleTrainer(learner, target, mask)
+    stages = trainer.stages(steps)
     region = None if mask is None else hashlib.sha256(mask.tobytes()).hexdigest()
-    learner.learn(aim.part("style", stages[-1].steps, region), None, lesson.adapter, stages, all_threads=True)
-    return Style(aim.name, lesson.adapter)
+    learn(learner, target.part("style", stages[-1].steps, region), None, trainer.adapter, stages, all_threads=True)
+    return Style(target.name, trainer.adapter)
 
 
-class Lesson:
+class StyleTrainer:
     """One adapter's training. CLIP loads when a stage runs, so a kept style needs none."""
 
-    def __init__(self, learner: Learner, aim: Aim, mask: np.ndarray | None) -> None:
-        self.aim, self.device = aim, learner.device
+    def __init__(self, learner: Learner, target: Target, mask: np.ndarray | None) -> None:
+        self.target, self.device = target, learner.device
         self.picture = working_picture(learner.picture).to(self.device)
         shape = self.picture.shape[-2], self.picture.shape[-1]
-        self.adapter = Adapter(shape if aim.content else None)
-        self.reference = None if isinstance(aim.target, str) else working_picture(aim.target).to(self.device)
+        self.adapter = Adapter(shape if target.content else None)
+        self.reference = None if isinstance(target.goal, str) else working_picture(target.goal).to(self.device)
         self.cover = None if mask is None else feathered(mask, zoom_for(learner.picture)).to(self.device)
         self.frame = Window(0, 0, *shape) if self.cover is None else _around(self.cover)
         self.real = self.frame.of(self.picture)
 
     def stages(self, steps: int | None) -> list[Stage]:
-        usual = CONTENT_STEPS if self.aim.content else STYLE_STEPS if self.reference is None else REFERENCE_STEPS
+        usual = CONTENT_STEPS if self.target.content else STYLE_STEPS if self.reference is None else REFERENCE_STEPS
         guided = Schedule(steps or usual, 3e-3 if self.reference is None else 2e-3, (0.8, 0.95), clip=2)
         matching = Schedule(PATCH_STEPS * guided.steps * (self.reference is not None), 6e-3, (0.8, 0.95), clip=2)
 
@@ -65,12 +66,18 @@ class Lesson:
             minimise(learning, lambda: self._loss(rng, guided=False), matching, tick)
             minimise(learning, lambda: self._loss(rng, guided=True), guided, tick)
 
-        return [Stage("Content" if self.aim.content else "Style", matching.steps + guided.steps, fit)]
+        return [Stage("Content" if self.target.content else "Style", matching.steps + guided.steps, fit)]
 
     @cached_property
-    def guide(self) -> Guide:
-        clip = load_clip(self.aim.clip_weights, self.device)
-        return Guide(clip, self.real, self.aim.direction(clip, self.real), self.aim.weights)
+    def clip_loss(self) -> ClipLoss:
+        clip = load_clip(self.target.clip_weights, self.device)
+        return ClipLoss(
+            clip, self.real, direction(self.embedded, self.target.start(clip, self.real)), self.target.weights
+        )
+
+    @cached_property
+    def embedded(self) -> Tensor:
+        return self.target.embedded(load_clip(self.target.clip_weights, self.device))
 
     @cached_property
     def pool(self) -> list[Marks | None]:
@@ -78,7 +85,7 @@ class Lesson:
 
     @torch.no_grad()
     def _start(self, rng: torch.Generator) -> None:
-        """From a reference's colours, and from the manner that comes nearest the aim."""
+        """From a reference's colours, and from the manner that comes nearest the target."""
         self.adapter.start(rng)
         if self.reference is not None:
             self.adapter.recolour(*colour_match(self.real, self.reference))
@@ -90,12 +97,12 @@ class Lesson:
             return self._painted(0).clamp(-1, 1)
 
         # By the painted picture alone, CLIP takes any bold stroke for any painter. So the manners' names have a say.
-        kinship = Kinship(self.guide.clip, self.aim.embedded(self.guide.clip), self.reference is None)
+        similarity = ClipSimilarity(self.clip_loss.clip, self.embedded, self.reference is None)
         if self.reference is None:
-            best = max(MANNERS, key=lambda each: kinship.to(each) + 2 * self.guide.score(tried(each)))
-            self.guide.wanted = self.guide.wanted + DISTINCT * kinship.apart_from_others(best)
+            best = max(MANNERS, key=lambda each: similarity.to(each) + 2 * self.clip_loss.score(tried(each)))
+            self.clip_loss.wanted = self.clip_loss.wanted + DISTINCT * similarity.apart_from_others(best)
         else:
-            best = max(MANNERS, key=kinship.to)
+            best = max(MANNERS, key=similarity.to)
         brush.take_up(best)
 
     def _painted(self, draw: int) -> Tensor:
@@ -107,19 +114,19 @@ class Lesson:
         overflow = unbounded - unbounded.detach().clamp(-1, 1)
         fake = unbounded - overflow.detach()  # clamped, but clipped pixels can still learn
         loss = OVERFLOW_WEIGHT * overflow.abs().mean()
-        if not self.aim.content:
+        if not self.target.content:
             loss = loss + LAYOUT_WEIGHT * F.relu(LAYOUT_KEPT - layout_correlation(fake, self.real, LAYOUT_WIDTH))
         if self.reference is None:
-            change = F.avg_pool2d(fake - self.real, 8 if self.aim.content else 3, ceil_mode=True)
+            change = F.avg_pool2d(fake - self.real, 8 if self.target.content else 3, ceil_mode=True)
             drift = change.square().mean()
-            loss = loss + (CONTENT_DRIFT if self.aim.content else STYLE_DRIFT) * drift
+            loss = loss + (CONTENT_DRIFT if self.target.content else STYLE_DRIFT) * drift
         else:
             loss = loss + PATCHES_WEIGHT * patch_distance(fake, self.reference, rng)
         if guided:
-            turn = self.guide.loss(fake, rng)  # stands for both terms, as the guide takes them in turns
+            turn = self.clip_loss.loss(fake, rng)  # stands for both terms, as the guide takes them in turns
             # Content stays a photograph, so only what is added is smoothed. At full weight, strokes would be too.
-            variation = total_variation(fake - self.real) if self.aim.content else total_variation(fake) / 8
-            loss = loss + clip_loss(turn, turn, variation, self.aim.weights)
+            variation = total_variation(fake - self.real) if self.target.content else total_variation(fake) / 8
+            loss = loss + clip_loss(turn, turn, variation, self.target.weights)
         return loss
 
 

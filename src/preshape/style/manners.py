@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from preshape.style.clip import Clip
+from preshape.papers.clip_sspe.clip import Clip
 
 
 class Manner(NamedTuple):
@@ -43,7 +43,7 @@ MANNERS = (
 )  # fmt: skip
 
 
-class Kinship:
+class ClipSimilarity:
     """How a prompt or a reference, as CLIP embeds it, stands to the manners' names."""
 
     def __init__(self, clip: Clip, target: Tensor, is_text: bool) -> None:

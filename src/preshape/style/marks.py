@@ -6,16 +6,15 @@ only to choose among them and colour them. Lengths are in working pixels.
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from preshape.common.networks import pad
-from preshape.layout.terrain import clusters
+from preshape.papers.networks import numpy_stream, pad
 from preshape.style.dabs import dabbed
 from preshape.style.flow import along, blur, grey, strokes, tangents
 from preshape.style.planes import planes_of
+from preshape.synthesis.clustering import clusters
 
 REDRAWINGS = ("flat", "dabs", "facets", "cels")
 PATTERNS = ("stroke", "stroke hue", "broad stroke", "ink", "dab", "dab hue", "shade", "facet", "facet hue", "rule")
@@ -71,7 +70,7 @@ def _cels(flat: Tensor) -> Tensor:
 
 def _facets(picture: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
     """The scene's shapes in a few tones, cut into planes; and their shade, two values for each, and their outlines."""
-    planes = planes_of(picture[0].permute(1, 2, 0).numpy(), np.random.default_rng(_seed(rng)))
+    planes = planes_of(picture[0].permute(1, 2, 0).numpy(), numpy_stream(rng))
     plane, depth, shade = map(torch.from_numpy, planes)
     tone = torch.from_numpy(clusters(blur(picture, 2.4)[0].permute(1, 2, 0).numpy(), TONES))
     facet = TONES * plane + tone
@@ -83,7 +82,3 @@ def _facets(picture: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor]:
     ruled = (1.2 + 0.8 * values[2] - depth).clamp(0, 1)  # lines that swell and stop look drawn
     patterns = torch.stack([shade, 0.6 * values[0], 0.6 * values[1], -2 * ruled.maximum(outlined)])
     return blur(torch.lerp(means[None, :, facet], picture, DETAIL_KEPT), 0.5), blur(patterns[None].float(), 0.5)
-
-
-def _seed(rng: torch.Generator) -> int:
-    return int(torch.randint(1 << 30, (), generator=rng))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preshape.maps.kernel import Array
+from preshape.synthesis.kernel import Array
 
 PLANE_AREA = 1300  # working pixels, on average
 ANGLES, POINTS = 10, 160  # that are tried for each cut, and that judge it

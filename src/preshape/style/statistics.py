@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from preshape.common.networks import pad
-from preshape.common.patches import sliced_wasserstein
-from preshape.common.pyramid import resize
+from preshape.papers.networks import pad
+from preshape.papers.patches import sliced_wasserstein
+from preshape.papers.tensors import resize
 from preshape.style.adapter import to_rgb
 from preshape.style.flow import grey
 

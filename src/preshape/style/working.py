@@ -7,8 +7,8 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from preshape.common.pyramid import resize, to_tensor
-from preshape.files.picture import Picture
+from preshape.io.picture import Picture
+from preshape.papers.tensors import resize, to_tensor
 
 WORKING_PIXELS = 52_000  # about 280x186
 FEATHER = 5  # working pixels over which a style fades in, inside its mask

@@ -1,17 +1,17 @@
-"""Animate chosen objects: the augmentation's level goes round a loop, and the noise stays the same."""
+"""Animate chosen objects: their pose goes round a loop."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from preshape.common.device import one_thread
-from preshape.common.learner import Learner
-from preshape.common.parallel import each_seed
-from preshape.files.animation import Animation
-from preshape.files.picture import Picture, PictureLike
-from preshape.mogan.parts import changed, learn_part
-from preshape.mogan.regions import Region, read_regions
-from preshape.settings import LARGEST_SEED, Settings, check_number
-from preshape.tasks.objects import Boxes, check_options, check_room, stream
+from preshape.io.animation import Animation, animation_suffix
+from preshape.io.picture import Picture, PictureLike
+from preshape.learner import Learner
+from preshape.parallel import each_seed
+from preshape.settings import STRONGEST, Settings, check_number
+from preshape.synthesis.regions import Region, changed, read_regions
+from preshape.tasks.methods import method_for
+from preshape.tasks.task import Plan, mark_of
+from preshape.tasks.vary import Boxes, movers_of
 
 MOST_FRAMES = 1000
 
@@ -25,29 +25,35 @@ class Animate:
     frames: int = 48
     strength: float = 1.0
 
-    def regions(self, picture: Picture, settings: Settings) -> list[Region]:
-        """What will move. Raises InputError for whatever cannot be served."""
-        check_options("animate", settings, self.strength)
-        check_number("frames", self.frames, 2, MOST_FRAMES, whole=True)
-        settings.refuse(**{"animate without injector": settings.preset == "paper" and "injector" in settings.without})
+    def plan(self, picture: Picture, settings: Settings) -> Plan[Animation]:
+        method, count = method_for(settings), self.frames
+        method.refuse("animate")
+        check_number("strength", self.strength, 0, STRONGEST)
+        check_number("frames", count, 2, MOST_FRAMES, whole=True)
         regions = read_regions(self.boxes, self.mask, picture.size) or [Region.whole(picture.size)]
-        check_room(regions)
-        return regions
 
-    def run(self, learner: Learner, seed: int = 0) -> Animation:
-        check_number("seed", seed, 0, LARGEST_SEED, whole=True)
-        picture = learner.picture
-        parts = [learn_part(learner, region) for region in self.regions(picture, learner.settings)]
-        motions = [(part.region, part.motion(stream(seed, part.region), float(self.strength))) for part in parts]
+        def start(learner: Learner) -> Callable[[int], Animation]:
+            movers, mark = (
+                movers_of(regions, method, learner),
+                mark_of(learner, identity, method.trains and learner.device),
+            )
 
-        def frame(number: int) -> Picture:
-            with one_thread():
-                return changed(picture, [(region, motion(number / self.frames)) for region, motion in motions])
+            def frames(seed: int) -> Iterator[Picture]:
+                motions = [
+                    (region, mover.motion(region.stream(seed), float(self.strength))) for region, mover in movers
+                ]
 
-        def frames() -> Iterator[Picture]:
-            for count, made in enumerate(each_seed(frame, range(self.frames), picture.size[0] * picture.size[1]), 1):
-                yield made
-                if learner.progress:
-                    learner.progress("Frames", count / self.frames)
+                def frame(number: int) -> Picture:
+                    return changed(picture, [(region, motion(number / count)) for region, motion in motions])
 
-        return Animation(frames())
+                for done, made in enumerate(
+                    each_seed(frame, range(count), picture.pixels[..., 0].size, learner.device), 1
+                ):
+                    yield made
+                    if learner.progress:
+                        learner.progress("Frames", done / count)
+
+            return lambda seed: Animation(frames(seed), f"{mark}-{seed:04d}")
+
+        identity = ["animate", [region.name for region in regions], int(count), float(self.strength)]
+        return Plan(identity, start, method.trains, suffix=animation_suffix)

@@ -1,22 +1,22 @@
 """Maps that follow the picture: labels, heights, normals and the like."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
 
 from preshape.errors import InputError
-from preshape.files.picture import Picture, PictureLike
-from preshape.files.reading import describe, read_map
-from preshape.maps.frame import Frame
-from preshape.maps.kernel import Array
-from preshape.maps.levelling import render
-from preshape.maps.sourcemap import SourceMap
+from preshape.io.masks import edge_shares
+from preshape.io.picture import Picture, PictureLike
+from preshape.io.reading import describe, read_map
 from preshape.settings import check_choice
+from preshape.synthesis.border import BorderedMap
+from preshape.synthesis.kernel import Array
+from preshape.synthesis.rendering import rendered
 
 MapKind = Literal["auto", "labels", "instances", "values"]
 FEW_CLASSES = 16
+_NAMES, _OTHER = {"labels": "exact labels", "values": "continuous values"}, {"labels": "values", "values": "labels"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Carry:
     """A map to carry, with its kind or its name spelled out.
 
     `labels` keep their exact values. `instances` are labels in which a thing that appears again gets a new number.
-    `values` are continuous, and are levelled across seams as the picture is.
+    `values` are continuous, and are blended across seams as the picture is.
     """
 
     source: PictureLike
@@ -36,6 +36,7 @@ class Carry:
 class CarriedMap:
     picture: Picture
     kind: MapKind
+    note: str = ""  # which kind it was taken for, if that was not said
 
     def labels(self) -> Array:
         """(h, w): one integer for each distinct value or colour."""
@@ -46,12 +47,12 @@ class CarriedMap:
             codes = codes * 65_537 + pixels[..., band].astype(np.int64)
         return codes
 
-    def rearranged(self, source_map: SourceMap, frame: Frame, usable: Array | None) -> Picture:
-        levelled = partial(render, source_map, usable=usable, alpha=self.picture.alpha)
-        pixels = frame.around(self.picture.pixels, levelled if self.kind == "values" else source_map.fetch)
+    def rearranged(self, sample_map: BorderedMap) -> Picture:
+        if self.kind == "values":
+            return rendered(self.picture, sample_map)
+        pixels = sample_map.fetch(self.picture.pixels)
         if self.kind == "instances":
-            pieces = np.pad(source_map.labels, frame.sample, constant_values=len(source_map.pieces))
-            pixels = renumbered(pixels[..., 0], pieces, int(self.picture.pixels.max()) + 1)
+            pixels = renumbered(pixels[..., 0], sample_map.labels, int(self.picture.pixels.max()) + 1)
         return self.picture.with_pixels(pixels)
 
 
@@ -78,11 +79,16 @@ def read_maps(carry: Maps, size: tuple[int, int]) -> list[CarriedMap]:
         if name.casefold() in (other.picture.name.casefold() for other in carried):
             raise InputError(f"{subject}: two maps are named {name!r}, and each needs a folder of its own")
         kind = _evident_kind(picture, subject) if item.kind == "auto" else item.kind
+        note = (
+            f"{subject} is carried as {_NAMES[kind]}; --carry-{_OTHER[kind]} says otherwise"
+            if item.kind == "auto"
+            else ""
+        )
         if kind == "instances":
             picture = _countable(picture, subject)
-        elif kind == "values" and picture.palette:
-            picture = picture.eight_bit()
-        carried.append(CarriedMap(replace(picture, name=name), kind))
+        elif kind == "values":
+            picture = _without_palette(picture)
+        carried.append(CarriedMap(replace(picture, name=name), kind, note))
     return carried
 
 
@@ -106,23 +112,29 @@ def _countable(picture: Picture, subject: str) -> Picture:
     pixels = picture.pixels
     if pixels.shape[2] != 1 or pixels.dtype.kind == "f":
         raise InputError(f"{subject}: an instance map must have one band of whole numbers, with 0 for the background")
-    return picture.with_pixels(pixels.astype(np.uint16 if pixels.dtype == np.uint8 else np.int32))
+    roomy = pixels.astype(np.uint16 if pixels.dtype == np.uint8 else np.int32)
+    return picture.with_pixels(roomy).with_metadata(palette=None)
+
+
+def _without_palette(picture: Picture) -> Picture:
+    """Its colours, or its greys in one band."""
+    shown = picture.expanded()
+    if picture.indexed and (shown.pixels == shown.pixels[..., :1]).all():
+        shown = shown.with_pixels(shown.pixels[..., :1])
+    return shown.with_metadata(palette=None)
 
 
 def _evident_kind(picture: Picture, subject: str) -> MapKind:
-    """Labels are flat patches with jumps between them. Values change nearly everywhere."""
-    lines = [
-        grid[:: len(grid) // 256 + 1].astype(np.float64) for grid in (picture.pixels, picture.pixels.swapaxes(0, 1))
-    ]
-    if picture.palette or max(len(np.unique(each)) for each in lines) <= FEW_CLASSES:
+    """Labels are flat patches with jumps between them. Values change nearly everywhere. A palette says neither."""
+    shown = _without_palette(picture)
+    pixels = shown.measured()
+    lines = pixels[:: len(pixels) // 256 + 1], pixels[:, :: pixels.shape[1] // 256 + 1]
+    if max(len(np.unique(each)) for each in lines) <= FEW_CLASSES:
         return "labels"
-    jumps = max((np.abs(np.diff(each, axis=1)).max(2) for each in lines), key=lambda each: (each > 0).mean())
-    changing = (jumps > 0).mean()
+    changing, gradual = edge_shares(pixels)
     if changing > 0.5 or (lines[0] != lines[0].round()).any():
         return "values"
-    # A soft edge, or a gentle slope in whole numbers, changes by one or on several pixels running.
-    gradual = ((jumps[:, 1:] == 1) | ((jumps[:, 1:] > 0) & (jumps[:, :-1] > 0))).mean()
-    if gradual < 0.6 * changing:
+    if gradual < 0.6 or (picture.indexed and shown.pixels.shape[2] > 1):
         return "labels"
     raise InputError(
         f"{subject}: this map could hold labels or continuous values; say which, with --carry-labels or "

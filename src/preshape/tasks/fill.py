@@ -2,27 +2,35 @@
 
 from dataclasses import dataclass, replace
 
-from preshape.files.masks import read_mask
-from preshape.files.picture import Picture, PictureLike
-from preshape.layout.brief import Kind
-from preshape.settings import Settings
-from preshape.tasks.carrying import Maps
-from preshape.tasks.rearranging import brief_for, rearranging
-from preshape.tasks.task import Plan
+from preshape.errors import InputError
+from preshape.io.masks import read_mask
+from preshape.io.picture import Picture, PictureLike
+from preshape.settings import Kind, Settings
+from preshape.synthesis.pyramid import grown
+from preshape.tasks.carrying import Maps, read_maps
+from preshape.tasks.methods import method_for
+from preshape.tasks.options import constraints_for
+from preshape.tasks.task import Plan, Sample
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fill:
     """See `Model.fill`."""
 
-    mask: PictureLike
+    mask: PictureLike | None = None
     kind: Kind = "auto"
     avoid: PictureLike | None = None
     carry: Maps = ()
 
-    def plan(self, picture: Picture, settings: Settings) -> Plan:
-        settings.refuse(fill=not settings.carry_detail)
-        hole = read_mask(self.mask, picture.size, "fill")
-        brief = brief_for(picture, picture.size, None, self.kind, None, self.avoid)
-        avoid = hole if brief.avoid is None else hole | brief.avoid
-        return rearranging(picture, replace(brief, held=~hole, avoid=avoid, completes=True), self.carry)
+    def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
+        method, blank = method_for(settings), picture.blank()
+        method.refuse("fill")
+        hole = blank if self.mask is None else read_mask(self.mask, picture.size, "fill", erased_from=picture)
+        if not hole.any():
+            raise InputError("fill needs a mask, since the picture has no hole that is transparent or holds no data")
+        constraints = constraints_for(picture, picture.size, None, self.kind, None, self.avoid)
+        avoid = hole if constraints.avoid is None else hole | constraints.avoid
+        if blank.any() and not (grown(hole, 1) & ~hole & blank).any():  # nothing blank leads into the hole
+            avoid = avoid | blank
+        constraints = replace(constraints, held=~hole, avoid=avoid, completes=True)
+        return replace(method.rearrange(picture, constraints, read_maps(self.carry, picture.size)), replaced=hole)

@@ -4,19 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preshape.common.learner import Learner
 from preshape.errors import InputError
-from preshape.files.masks import read_mask
-from preshape.files.picture import Picture, PictureLike
-from preshape.frpss.paper import PaperModel
-from preshape.frpss.rearranger import PaintingModel
-from preshape.layout.brief import Brief, Kind
-from preshape.layout.solver import Solver
-from preshape.settings import Settings
-from preshape.tasks.carrying import Maps, listed
-from preshape.tasks.rearranging import Tile, brief_for, rearranging
+from preshape.io.masks import read_mask
+from preshape.io.picture import Picture, PictureLike
+from preshape.settings import Kind, Settings, Tile
+from preshape.synthesis.constraints import Constraints
+from preshape.tasks.carrying import Maps, read_maps
+from preshape.tasks.methods import method_for
+from preshape.tasks.options import constraints_for, given
 from preshape.tasks.sizes import Size, size_of
-from preshape.tasks.task import Plan, Sample, Sampler
+from preshape.tasks.task import Plan, Sample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,43 +28,26 @@ class Generate:
     avoid: PictureLike | None = None
     carry: Maps = ()
 
-    def plan(self, picture: Picture, settings: Settings) -> Plan:
-        if not settings.carry_detail:
-            masks = {"keep": self.keep is not None, "avoid": self.avoid is not None}
-            settings.refuse(tile=self.tile, carry=listed(self.carry), **masks)
-        if settings.preset == "paper":
-            settings.refuse(variety=self.variety is not None, kind=self.kind != "auto", size=self.size is not None)
-            return Plan("generate", _as_in_the_paper)
+    def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
+        method = method_for(settings)
+        method.refuse(**given(self))
         size = picture.size if self.size is None else size_of(self.size, picture.size)
-        brief = brief_for(picture, size, self.variety, self.kind, self.tile, self.avoid)
-        if not settings.carry_detail:
-            return Plan(vars(brief), lambda learner: _painted(learner, brief))
+        constraints = constraints_for(picture, size, self.variety, self.kind, self.tile, self.avoid)
         if self.keep is not None:
-            brief = _keeping(brief, read_mask(self.keep, picture.size, "keep"))
-        return rearranging(picture, brief, self.carry)
+            constraints = _keeping(constraints, read_mask(self.keep, picture.size, "keep"))
+        return method.rearrange(picture, constraints, read_maps(self.carry, picture.size))
 
 
-def _as_in_the_paper(learner: Learner) -> Sampler:
-    model = learner.once(PaperModel)
-    return lambda seed: Sample.of(learner.picture.from_colours(model.generate(seed)), seed)
-
-
-def _painted(learner: Learner, brief: Brief) -> Sampler:
-    model = learner.once(PaintingModel)
-    solver = Solver(model.source, brief)
-    return lambda seed: Sample.of(model.paint(solver, seed), seed)
-
-
-def _keeping(brief: Brief, kept: np.ndarray) -> Brief:
+def _keeping(constraints: Constraints, kept: np.ndarray) -> Constraints:
     """On a canvas of another size, what is kept has the same share of the room to either side of it."""
-    if brief.avoid is not None and (clash := int((kept & brief.avoid).sum())):
+    if constraints.avoid is not None and (clash := int((kept & constraints.avoid).sum())):
         raise InputError(f"the keep and avoid masks clash: {clash:,} pixels are in both")
     origin = []
-    for axis, (size, source) in enumerate(zip(brief.shape, kept.shape, strict=True)):
+    for axis, (size, source) in enumerate(zip(constraints.shape, kept.shape, strict=True)):
         first, last = np.flatnonzero(kept.any(1 - axis))[[0, -1]].tolist()
         extent = last + 1 - first
         if extent > size:
             way = ("tall", "wide")[axis]
             raise InputError(f"the keep mask's region is {extent} pixels {way}, but the output is only {size}")
         origin.append(round(first * (size - extent) / max(source - extent, 1)) - first)
-    return replace(brief, held=kept, origin=(origin[0], origin[1]))
+    return replace(constraints, held=kept, origin=(origin[0], origin[1]))

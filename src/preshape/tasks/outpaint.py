@@ -4,16 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from preshape.common.learner import Learner
 from preshape.errors import InputError
-from preshape.files.picture import Picture, PictureLike
-from preshape.frpss.paper import PaperModel
-from preshape.layout.brief import Kind
-from preshape.settings import Settings
-from preshape.tasks.carrying import Maps, listed
-from preshape.tasks.rearranging import Tile, brief_for, rearranging
+from preshape.io.picture import Picture, PictureLike
+from preshape.settings import Kind, Settings, Tile
+from preshape.tasks.carrying import Maps, read_maps
+from preshape.tasks.methods import method_for
+from preshape.tasks.options import constraints_for, given
 from preshape.tasks.sizes import Length, checked_output, pixels_of
-from preshape.tasks.task import Plan, Sample, Sampler
+from preshape.tasks.task import Plan, Sample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,23 +27,15 @@ class Outpaint:
     avoid: PictureLike | None = None
     carry: Maps = ()
 
-    def plan(self, picture: Picture, settings: Settings) -> Plan:
+    def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
         width, height = picture.size
         left, right = pixels_of("left", self.left, width), pixels_of("right", self.right, width)
         top, bottom = pixels_of("top", self.top, height), pixels_of("bottom", self.bottom, height)
         if not (left or right or top or bottom):
             raise InputError("there is nothing to outpaint: give left, right, top or bottom, such as 300 or 50%")
         size = checked_output(left + width + right, top + height + bottom)
-        if settings.preset == "paper":
-            others = {"kind": self.kind != "auto", "avoid": self.avoid is not None, "carry": listed(self.carry)}
-            settings.refuse(top=top, bottom=bottom, tile=self.tile, **others)
-            return Plan(["outpaint", left, right], lambda learner: _as_in_the_paper(learner, left, right))
-        settings.refuse(outpaint=not settings.carry_detail)
-        brief = brief_for(picture, size, None, self.kind, self.tile, self.avoid)
-        brief = replace(brief, held=np.ones((height, width), bool), origin=(top, left), completes=True)
-        return rearranging(picture, brief, self.carry)
-
-
-def _as_in_the_paper(learner: Learner, left: int, right: int) -> Sampler:
-    model = learner.once(PaperModel)
-    return lambda seed: Sample.of(learner.picture.from_colours(model.outpaint(left, right, seed)), seed)
+        method = method_for(settings)
+        method.refuse("outpaint", **given(self) | {"top": top, "bottom": bottom})
+        constraints = constraints_for(picture, size, None, self.kind, self.tile, self.avoid)
+        constraints = replace(constraints, held=np.ones((height, width), bool), origin=(top, left), completes=True)
+        return method.rearrange(picture, constraints, read_maps(self.carry, picture.size))

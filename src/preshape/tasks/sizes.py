@@ -3,7 +3,7 @@
 import re
 
 from preshape.errors import InputError
-from preshape.files.picture import MAX_PIXELS
+from preshape.io.metadata import MAX_PIXELS
 
 SMALLEST_SIDE, LONGEST_SIDE = 24, 65_500
 

@@ -1,19 +1,20 @@
 """Vary chosen objects in shape and pose, and the background too if asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import partial
+from typing import get_args
 
-from preshape.common.device import one_thread
-from preshape.common.learner import Learner
 from preshape.errors import InputError
-from preshape.files.picture import Picture, PictureLike
-from preshape.mogan.parts import changed, learn_part
-from preshape.mogan.regions import background_of, read_regions
-from preshape.settings import Settings, check_choice
-from preshape.tasks.objects import Boxes, check_options, check_room, stream
-from preshape.tasks.task import Plan, Sample, Sampler
+from preshape.io.picture import Picture, PictureLike
+from preshape.learner import Learner
+from preshape.settings import STRONGEST, Background, Settings, check_choice, check_number
+from preshape.synthesis.regions import Region, background_of, changed, read_regions
+from preshape.tasks.methods import method_for
+from preshape.tasks.methods.method import Method, Mover
+from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
 
-Background = Literal["keep", "vary"]
+Boxes = Sequence[Sequence[int]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +26,10 @@ class Vary:
     background: Background = "keep"
     strength: float = 1.0
 
-    def plan(self, picture: Picture, settings: Settings) -> Plan:
-        check_options("vary", settings, self.strength)
+    def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
+        method = method_for(settings)
+        method.refuse("vary")
+        check_number("strength", self.strength, 0, STRONGEST)
         check_choice("background", self.background, get_args(Background))
         regions, strength = read_regions(self.boxes, self.mask, picture.size), float(self.strength)
         if not regions:
@@ -34,16 +37,19 @@ class Vary:
             raise InputError(f"vary needs a box or a mask round the object; the picture is {width}x{height}")
         if self.background == "vary":
             regions.insert(0, background_of(regions))
-        check_room(regions)
 
         def start(learner: Learner) -> Sampler:
-            parts = [learn_part(learner, region) for region in regions]
+            movers = movers_of(regions, method, learner)
 
             def sample(seed: int) -> Sample:
-                with one_thread():
-                    changes = [(part.region, part.variation(stream(seed, part.region), strength)) for part in parts]
-                    return Sample.of(changed(picture, changes), seed)
+                changes = [(region, mover.variation(region.stream(seed), strength)) for region, mover in movers]
+                return Sample.of(changed(picture, changes), seed, IN_PLACE)
 
             return sample
 
-        return Plan(["vary", [region.name for region in regions], strength], start)
+        return Plan(["vary", [region.name for region in regions], strength], start, method.trains)
+
+
+def movers_of(regions: Sequence[Region], method: Method, learner: Learner) -> list[tuple[Region, Mover]]:
+    """Each is kept for the next task."""
+    return [(region, learner.once(partial(method.mover, region=region), region.name)) for region in regions]

@@ -1,0 +1,65 @@
+"""The commands that follow a second picture."""
+
+from pathlib import Path
+
+from preshape.apps.cli.options import (
+    CARRIED,
+    OPENING,
+    WRITING,
+    Carried,
+    Count,
+    Opening,
+    Writing,
+)
+from preshape.apps.cli.sampling import write_samples
+
+
+def paint(
+    source: Path,
+    sketch: Path,
+    /,
+    *,
+    n: Count = 1,
+    writing: Writing = WRITING,
+    carried: Carried = CARRIED,
+    opening: Opening = OPENING,
+) -> int:
+    """Make a picture with a sketch's layout and a photo's textures.
+
+    Parameters
+    ----------
+    source
+        The photo, or a model file.
+    sketch
+        Flat colours that roughly stand for the photo's. It may have any size.
+    n
+        How many samples.
+    """
+    from preshape.tasks.paint import Paint
+
+    return write_samples(source, Paint(sketch, carried.maps()), n, writing, opening)
+
+
+def edit(
+    source: Path,
+    edited: Path,
+    /,
+    *,
+    n: Count = 1,
+    writing: Writing = WRITING,
+    opening: Opening = OPENING,
+) -> int:
+    """Turn a rough cut-and-paste into a natural picture.
+
+    Parameters
+    ----------
+    source
+        The picture before the edit, or a model file.
+    edited
+        The picture after it. What changed is found by comparing the two.
+    n
+        How many samples.
+    """
+    from preshape.tasks.edit import Edit
+
+    return write_samples(source, Edit(edited), n, writing, opening)

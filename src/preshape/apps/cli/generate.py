@@ -1,0 +1,140 @@
+"""The commands that rearrange a picture."""
+
+from pathlib import Path
+
+from preshape.apps.cli.options import (
+    CARRIED,
+    OPENING,
+    WRITING,
+    Carried,
+    Count,
+    Opening,
+    Writing,
+)
+from preshape.apps.cli.sampling import write_samples
+from preshape.apps.cli.stylize import STYLING, Styling
+from preshape.settings import Kind, Tile
+
+
+def generate(
+    source: Path,
+    /,
+    *,
+    n: Count = 8,
+    variety: float | None = None,
+    kind: Kind = "auto",
+    size: str | None = None,
+    tile: Tile | None = None,
+    keep: Path | None = None,
+    avoid: Path | None = None,
+    writing: Writing = WRITING,
+    carried: Carried = CARRIED,
+    styling: Styling = STYLING,
+    opening: Opening = OPENING,
+) -> int:
+    """Make variations of a picture.
+
+    Parameters
+    ----------
+    source
+        A picture, a model file, or a folder of them.
+    n
+        How many samples.
+    variety
+        From 0, near the source, to 1, freely rearranged. By default 0.7.
+    kind
+        A scene keeps sky above ground; a texture rearranges in both directions.
+    size
+        WIDTHxHEIGHT in pixels or percentages, such as 1024x256 or 200%. Things keep their own size.
+    tile
+        Make the left and right edges meet, the top and bottom, or both.
+    keep
+        A mask of what stays in place, unchanged.
+    avoid
+        A mask of what is never used.
+    """
+    from preshape.tasks.generate import Generate
+
+    task = Generate(variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=carried.maps())
+    return write_samples(source, styling.around(task), n, writing, opening)
+
+
+def outpaint(
+    source: Path,
+    /,
+    *,
+    left: str = "0",
+    right: str = "0",
+    top: str = "0",
+    bottom: str = "0",
+    n: Count = 1,
+    kind: Kind = "auto",
+    tile: Tile | None = None,
+    avoid: Path | None = None,
+    writing: Writing = WRITING,
+    carried: Carried = CARRIED,
+    styling: Styling = STYLING,
+    opening: Opening = OPENING,
+) -> int:
+    """Extend a picture past its edges. Its own pixels stay as they are.
+
+    Parameters
+    ----------
+    source
+        A picture, a model file, or a folder of them.
+    left
+        How much to add on the left: pixels, or a percentage such as 50%.
+    right
+        How much to add on the right.
+    top
+        How much to add above.
+    bottom
+        How much to add below.
+    n
+        How many samples.
+    kind
+        A scene keeps sky above ground; a texture rearranges in both directions.
+    tile
+        Make the outer edges meet.
+    avoid
+        A mask of what is not copied into the new part.
+    """
+    from preshape.tasks.outpaint import Outpaint
+
+    task = Outpaint(
+        left=left, right=right, top=top, bottom=bottom, kind=kind, tile=tile, avoid=avoid, carry=carried.maps()
+    )
+    return write_samples(source, styling.around(task), n, writing, opening)
+
+
+def fill(
+    source: Path,
+    /,
+    *,
+    mask: Path | None = None,
+    n: Count = 1,
+    kind: Kind = "auto",
+    avoid: Path | None = None,
+    writing: Writing = WRITING,
+    carried: Carried = CARRIED,
+    opening: Opening = OPENING,
+) -> int:
+    """Remove what is under a mask. Every other pixel stays as it is.
+
+    Parameters
+    ----------
+    source
+        A picture, a model file, or a folder of them.
+    mask
+        What to remove: white on black, or strokes on transparency. By default what is transparent or holds no data.
+    n
+        How many samples.
+    kind
+        A scene fills from the same height; a texture from anywhere.
+    avoid
+        A mask of what is not copied into the hole.
+    """
+    from preshape.tasks.fill import Fill
+
+    task = Fill(mask=mask, kind=kind, avoid=avoid, carry=carried.maps())
+    return write_samples(source, task, n, writing, opening)

@@ -1,1 +1,0 @@
-"""Source maps: cutting, refining and rendering them."""

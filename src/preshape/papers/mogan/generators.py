@@ -1,0 +1,77 @@
+"""The generators of the two branches (Fig. 3). Each returns a residual."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from preshape.papers.mogan.injector import StyleInjector, modulate
+from preshape.papers.mogan.layers import ChannelAttention, DeformableConvolution, GatedConvolution, convolution
+from preshape.papers.mogan.recipe import MoganRecipe
+from preshape.papers.networks import initialise, silence
+
+BLOCKS = 3
+Layer = Callable[[int, int], nn.Module]
+
+
+def region_block(recipe: MoganRecipe) -> nn.Sequential:
+    """Fig. 3c."""
+    width = recipe.channels
+    last: Layer = convolution if "deformable" in recipe.without else DeformableConvolution
+    # What learns from one whole picture at a time has only ever been normalised by that picture's own statistics.
+    norm = partial(nn.BatchNorm2d, track_running_stats=False)
+    return nn.Sequential(
+        norm(width), nn.LeakyReLU(0.2, inplace=True), convolution(width, width),
+        norm(width), nn.LeakyReLU(0.2, inplace=True), last(width, width),
+        _attention(recipe),
+    )  # fmt: skip
+
+
+def background_block(recipe: MoganRecipe) -> nn.Sequential:
+    """Fig. 3d. A group for each channel is InstanceNorm, by a quicker kernel."""
+    width, layer = recipe.channels, _background_layer(recipe)
+    return nn.Sequential(
+        nn.GroupNorm(width, width), nn.ELU(), layer(width, width),
+        nn.GroupNorm(width, width), nn.ELU(), layer(width, width),
+        _attention(recipe),
+    )  # fmt: skip
+
+
+def _attention(recipe: MoganRecipe) -> nn.Module:
+    return nn.Identity() if "attention" in recipe.without else ChannelAttention(recipe.channels)
+
+
+def _background_layer(recipe: MoganRecipe) -> Layer:
+    return convolution if "gated" in recipe.without else GatedConvolution
+
+
+class Generator(nn.Module):
+    """One scale's. As in Eq. 1 it has one injector, whose transform is applied before every block."""
+
+    def __init__(self, colours: int, recipe: MoganRecipe) -> None:
+        super().__init__()
+        layer = _background_layer(recipe) if recipe.background else convolution
+        block = background_block if recipe.background else region_block
+        self.head, self.tail = layer(colours, recipe.channels), layer(recipe.channels, colours)
+        self.blocks = nn.ModuleList(block(recipe) for _ in range(BLOCKS))
+        injects = not recipe.background and "injector" not in recipe.without
+        self.injector = StyleInjector(colours, recipe.channels) if injects else None
+
+    def forward(self, picture: Tensor, augmented: Tensor, strength: float = 1.0) -> Tensor:
+        style = self.injector(augmented.contiguous(memory_format=torch.channels_last)) if self.injector else None
+        features = self.head(picture.contiguous(memory_format=torch.channels_last))
+        for block in self.blocks:
+            if style:
+                features = modulate(features, style[0], style[1], strength)
+            features = features + block(features)
+        return self.tail(features)
+
+    @torch.no_grad()
+    def reset(self, rng: torch.Generator) -> None:
+        """Start with no residual, no style and undeformed taps."""
+        initialise(self, rng)
+        silent: list[nn.Module] = [each.offsets for each in self.modules() if isinstance(each, DeformableConvolution)]
+        if self.injector:
+            silent += [self.injector.weight_path.tail, self.injector.bias_path.tail]
+        silence(nn.ModuleList([self.tail, *silent]))

@@ -1,0 +1,70 @@
+"""Pretrained weights, from the hub or from a file."""
+
+import contextlib
+import importlib.util
+import pickle
+import sys
+from pathlib import Path
+
+import safetensors.torch
+import torch
+
+from preshape.errors import InputError, MissingExtraError
+
+Weights = dict[str, torch.Tensor]
+_INSTALL = "scoring needs the `score` extra: pip install '.[score]' in a clone"
+
+
+def hub_weights(repository: str, prefixes: tuple[str, ...]) -> Weights:
+    """The tensors of a Hugging Face model whose names start with one of the prefixes."""
+    try:
+        from huggingface_hub import hf_hub_download
+    except ImportError:
+        raise MissingExtraError(_INSTALL) from None
+    try:
+        path = hf_hub_download(repository, "model.safetensors")
+    except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
+        raise MissingExtraError(
+            f"the weights of {repository} are not cached and cannot be downloaded ({type(error).__name__})"
+        ) from error
+    with safetensors.safe_open(path, "pt") as file:
+        return {name: file.get_tensor(name) for name in file.keys() if name.startswith(prefixes)}  # noqa: SIM118
+
+
+def torchvision_alexnet() -> Weights | None:
+    """torchvision's ImageNet AlexNet, or None if it cannot be had."""
+    try:
+        from torchvision.models import AlexNet_Weights
+
+        # torch announces a download on stdout, where the caller may be printing JSON.
+        with contextlib.redirect_stdout(sys.stderr):
+            return dict(AlexNet_Weights.IMAGENET1K_V1.get_state_dict(progress=False, check_hash=True))
+    except (ImportError, OSError, RuntimeError):
+        return None
+
+
+def local_weights(path: Path) -> Weights:
+    """A state dict from a safetensors or PyTorch file, loaded without running code."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such weights file")
+    try:
+        weights = (
+            safetensors.torch.load_file(path)
+            if path.suffix == ".safetensors"
+            else torch.load(path, "cpu", weights_only=True)
+        )
+    except (safetensors.SafetensorError, pickle.UnpicklingError, OSError, RuntimeError, EOFError, LookupError):
+        weights = None
+    if not isinstance(weights, dict):
+        raise InputError(f"{path}: not a state dict in a .safetensors or .pth file")
+    return weights
+
+
+def lpips_heads(name: str) -> list[torch.Tensor]:
+    """The per-channel weights of LPIPS v0.1 for "alex" or "vgg", each (1, channels, 1, 1)."""
+    # Found and not imported, since importing the package loads all of torchvision.
+    package = importlib.util.find_spec("lpips")
+    if package is None or package.origin is None:
+        raise MissingExtraError(_INSTALL)
+    heads = local_weights(Path(package.origin).parent / "weights" / "v0.1" / f"{name}.pth")
+    return [heads[f"lin{layer}.model.1.weight"] for layer in range(5)]

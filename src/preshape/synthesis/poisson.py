@@ -1,0 +1,105 @@
+"""The smoothest field that has given steps at a map's seams: a screened Poisson equation.
+
+It is solved coarse to fine, and on large pictures the fine scales are relaxed next to the seams alone, so the cost is
+linear in pixels.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from preshape.synthesis.kernel import Array, inlined, kernel
+from preshape.synthesis.pyramid import Shape
+from preshape.synthesis.source_map import NO_WRAP, SourceMap, period_of
+
+BLOCK = 8
+COARSEST = 24
+SWEEPS, COARSEST_SWEEPS = 8, 60
+OVERRELAXATION = 1.5
+
+
+def solve_poisson(source_map: SourceMap, steps: Callable[[int], Array], reach: float, cell: int = 1) -> Array:
+    """(H, W, C): zero on frozen places, and fading over `reach` pixels.
+
+    `steps(cell)` is (n, C): how much the field rises across each seam, on a grid of `cell` pixels. A step that only the
+    fine grids are told of spreads no further than a few of their points.
+    """
+    frozen, rises = np.ascontiguousarray(source_map.frozen[::cell, ::cell]), steps(cell)
+    height, width = frozen.shape
+    period = period_of((height, width), source_map.wrap)
+    field = np.zeros((height, width, rises.shape[1]), np.float32)
+    coarsest = max(height, width) <= COARSEST or min(height, width) <= 3 or cell > 2 * reach
+    if not coarsest:
+        _upsample(solve_poisson(source_map, steps, reach, 2 * cell), field, frozen, period)
+    load = np.zeros(field.shape, np.float32)
+    active = np.full((-(-height // BLOCK), -(-width // BLOCK)), height * width <= 128 * 128)
+    _load(source_map.seams.first, source_map.seams.step, rises, cell, period, load, active)
+    _relax(field, load, frozen, active, period, (cell / reach) ** 2, COARSEST_SWEEPS if coarsest else SWEEPS)
+    return field
+
+
+@inlined
+def _neighbour(position: int, size: int, period: int) -> int:
+    return position % size if period == size else min(max(position, 0), size - 1)
+
+
+@kernel
+def _load(first: Array, step: Array, steps: Array, cell: int, period: Shape, load: Array, active: Array) -> None:
+    """Add the divergence of the steps to `load`. Grid point k stands at pixel k * cell."""
+    height, width, channels = load.shape
+    for k in range(len(first)):
+        down, right = step[k, 0], step[k, 1]
+        y, x = first[k, 0] // cell, first[k, 1] // cell
+        across = (first[k, down] % cell) / cell
+        for side in range(2):
+            weight = (across if side else 1 - across) / cell
+            for end in range(2):
+                row = _neighbour(y + side * right + end * down, height, period[0])
+                column = _neighbour(x + side * down + end * right, width, period[1])
+                for channel in range(channels):
+                    load[row, column, channel] += (2 * end - 1) * weight * steps[k, channel]
+        for dy in (-BLOCK, 0, BLOCK):
+            for dx in (-BLOCK, 0, BLOCK):
+                row, column = _neighbour(y + dy, height, period[0]), _neighbour(x + dx, width, period[1])
+                active[row // BLOCK, column // BLOCK] = True
+
+
+@kernel
+def _upsample(coarse: Array, fine: Array, frozen: Array, period: Shape) -> None:
+    height, width, channels = coarse.shape
+    row = np.empty((width + 1, channels), np.float32)
+    for y in range(fine.shape[0]):
+        above = y // 2
+        below = _neighbour((y + 1) // 2, height, height if period[0] != NO_WRAP else NO_WRAP)
+        for x in range(width + 1):
+            column = x if x < width else 0 if period[1] != NO_WRAP else width - 1
+            for channel in range(channels):
+                row[x, channel] = (coarse[above, column, channel] + coarse[below, column, channel]) / 4
+        for x in range(fine.shape[1]):
+            if not frozen[y, x]:
+                for channel in range(channels):
+                    fine[y, x, channel] = row[x // 2, channel] + row[(x + 1) // 2, channel]
+
+
+@kernel
+def _relax(
+    field: Array, load: Array, frozen: Array, active: Array, period: Shape, screening: float, sweeps: int
+) -> None:
+    """Over-relaxed sweeps of (screening - Laplacian) field = load, over the active blocks."""
+    height, width, channels = field.shape
+    scale, keep = np.float32(OVERRELAXATION / (4 + screening)), np.float32(1 - OVERRELAXATION)
+    for _ in range(sweeps):
+        for y in range(height):
+            up, down = _neighbour(y - 1, height, period[0]), _neighbour(y + 1, height, period[0])
+            for block in range(active.shape[1]):
+                if not active[y // BLOCK, block]:
+                    continue
+                for x in range(block * BLOCK, min(block * BLOCK + BLOCK, width)):
+                    if frozen[y, x]:
+                        continue
+                    left = x - 1 if x else _neighbour(-1, width, period[1])
+                    right = x + 1 if x + 1 < width else _neighbour(width, width, period[1])
+                    for c in range(channels):
+                        around = field[up, x, c] + field[down, x, c] + field[y, right, c]
+                        rest = (around + load[y, x, c]) * scale + keep * field[y, x, c]
+                        field[y, x, c] = rest + scale * field[y, left, c]

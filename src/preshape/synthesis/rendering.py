@@ -1,0 +1,137 @@
+"""Render a source map: read the pixels, and blend the pieces so that no step in tone shows at a seam.
+
+This is Poisson blending (Pérez et al. 2003). The result keeps the source's own gradients inside each piece, and takes
+the mean of the two pieces' gradients across a seam. Where a seam cuts an outline, that would smear, so the step is
+only made as soft as the picture is round it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from preshape.io.palette import is_drawing, snapped
+from preshape.io.picture import Picture
+from preshape.io.scaling import usual_range
+from preshape.synthesis.border import BorderedMap
+from preshape.synthesis.kernel import Array, inlined, kernel
+from preshape.synthesis.poisson import solve_poisson
+from preshape.synthesis.pyramid import Shape
+from preshape.synthesis.source_map import FRACTIONS, NO_WRAP, SourceMap, locate, nearest, reflect, sample_at
+
+REACH = 0.25  # of the source's long side: how far a correction spreads before the source's own tone returns
+LARGEST_STEP = 0.38  # of the values' range. A larger mismatch is an object's edge, and blending it would smear
+SOFTEST = 0.005  # of the source's long side: the coarsest grid that such an edge is softened on
+OUTLIERS = 2  # a value this many times the usual span beyond it, as a lamp's in linear light, is not blended
+
+
+def rendered(picture: Picture, sample_map: BorderedMap) -> Picture:
+    """The picture, or a continuous map that lies on it, rearranged. It gains no colour that a palette rules out."""
+    if is_drawing(picture.swatches):
+        return picture.with_pixels(sample_map.fetch(picture.pixels))
+    inner, usable = sample_map.inner, sample_map.usable
+    pixels = sample_map.border.around(picture.measured(), lambda values: render(inner, values, usable, picture.alpha))
+    return picture.with_mixed(snapped(pixels, picture.swatches), sample_map.fetch)
+
+
+def render(source_map: SourceMap, values: Array, usable: Array | None = None, alpha: bool = False) -> Array:
+    """Read (h, w, C) values through the map and blend the seams. Nothing is read where `usable` is False."""
+    # Along the rows first: numpy is slow to reduce straight to a few channels.
+    limits = np.array([values.min(0).min(0), values.max(0).max(0)], np.float64)
+    correction = np.zeros((0, 0, 0), np.float32)
+    if len(source_map.seams.first):
+        steps = _steps(source_map, values, usable)
+        # Blending the alpha channel would make clear places faintly visible.
+        blended = np.arange(values.shape[2]) < values.shape[2] - alpha
+        correction = solve_poisson(source_map, lambda cell: steps(cell) * blended, REACH * max(source_map.source_shape))
+    return _read(
+        values, source_map.labels, source_map.pieces, source_map.period, source_map.warps(), correction, limits
+    )
+
+
+def sample_between(values: Array, positions: Array) -> Array:
+    """(n, C) at (n, 2) positions that need not be whole. Each is read as a piece of its own."""
+    whole, fractions = np.divmod(np.rint(positions * FRACTIONS).astype(np.int64), FRACTIONS)
+    labels = np.arange(len(positions), dtype=np.int32)[None]
+    pieces = np.column_stack([np.zeros_like(whole[:, 0]), labels[0], whole])
+    nothing = np.zeros((0, 0, 0), np.float32), np.zeros((2, 0))
+    return _read(values, labels, pieces, (NO_WRAP, NO_WRAP), fractions.astype(np.int16)[None], *nothing)[0]
+
+
+def _read(
+    values: Array, labels: Array, pieces: Array, period: Shape, warp: Array, correction: Array, limits: Array
+) -> Array:
+    result = np.empty((*labels.shape, values.shape[2]), values.dtype)
+    _resample(values, labels, pieces, period, warp, correction, limits, values.dtype.kind != "f", result)
+    return result
+
+
+def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callable[[int], Array]:
+    """At each seam, how much the correction must rise from the first place to the second, on a grid of each size."""
+    coarse = values[:: max(len(values) // 200, 1), :: max(values.shape[1] // 200, 1)].astype(np.float64)
+    low, high = np.array([usual_range(band, OUTLIERS) for band in np.moveaxis(coarse, 2, 0)]).T
+    limit = _largest_step(coarse.clip(low, high), max(float((high - low).max()), 1e-30))
+    step, (a, b) = source_map.seams.step, source_map.seam_sources()
+    along = step[:, ::-1]
+    beside = [side + 2 * way for side, inward in ((a, -step), (b, step)) for way in (inward, along, -along)]
+    seen = sample_between(values, np.concatenate([a, b, a + step, b - step, *beside])).reshape(10, len(step), -1)
+    shown_a, shown_b, hidden_a, hidden_b = (seen := np.clip(seen, low, high))[:4]
+    at_first, at_second = shown_a - hidden_b, hidden_a - shown_b
+    if usable is not None:
+        known_a, known_b = (sample_at(usable, np.rint(each).astype(int))[:, None] for each in (a + step, b - step))
+        at_first = np.where(known_b, at_first, np.where(known_a, at_second, shown_a - shown_b))
+        at_second = np.where(known_a, at_second, at_first)
+    # Where the two readings disagree, one of them lies on an outline, and the smaller is the step in tone.
+    smaller = np.where(_size(at_first) < _size(at_second), at_first, at_second)
+    mean = (at_first + at_second) / 2
+    whole = mean + (smaller - mean) * (_size(at_first - at_second) / (limit / 2)).clip(0, 1) ** 2
+    tone = whole / (1 + (_size(whole) / limit) ** 6)
+    # An edge of this size, as steep as the slopes nearby, would be this wide.
+    slope = _size(np.abs(seen[4:] - seen[:2].repeat(3, 0)).max(0)) / 2
+    width = np.minimum(_size(whole) / (3 * slope.clip(1e-3 * limit)), SOFTEST * max(source_map.source_shape))
+    return lambda cell: (tone + (whole - tone) * (width / cell - 0.5).clip(0, 1)).astype(np.float32)
+
+
+def _largest_step(coarse: Array, span: float) -> float:
+    """Values with no outline anywhere, as a gentle height map has, are blended however large the step."""
+    steepest = max(float(np.abs(np.diff(coarse, axis=axis)).max(initial=0)) for axis in (0, 1))
+    return span * (LARGEST_STEP if steepest > 0.25 * LARGEST_STEP * span else 3)
+
+
+def _size(steps: Array) -> Array:
+    return np.abs(steps.T, order="C").max(0)[:, None]
+
+
+@inlined
+def _slope(before: float, value: float, after: float) -> float:
+    """Van Leer's limited slope. It is zero at a peak, so grain is moved without being blurred, and nothing rings."""
+    agreement = (value - before) * (after - value)
+    return 2 * agreement / (after - before) if agreement > 0 else 0.0
+
+
+@kernel
+def _resample(
+    values: Array, labels: Array, pieces: Array, period: Shape, warp: Array, correction: Array, limits: Array,
+    whole: bool, result: Array,
+) -> None:  # fmt: skip
+    height, width, channels = values.shape
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            row, column = locate(pieces, period, labels[y, x], y, x)
+            down, right = warp[y, x, 0], warp[y, x, 1]
+            row, column = row + nearest(down), column + nearest(right)
+            dy, dx = down / FRACTIONS - nearest(down), right / FRACTIONS - nearest(right)
+            i, j = reflect(row, height), reflect(column, width)
+            for c in range(channels):
+                value = 1.0 * values[i, j, c]
+                if dy or dx:
+                    above, below = values[reflect(row - 1, height), j, c], values[reflect(row + 1, height), j, c]
+                    left, beyond = values[i, reflect(column - 1, width), c], values[i, reflect(column + 1, width), c]
+                    tall, wide = (
+                        dy * _slope(1.0 * above, value, 1.0 * below),
+                        dx * _slope(1.0 * left, value, 1.0 * beyond),
+                    )
+                    # Each alone stays within its neighbours' range. Two that agree could together leave it.
+                    value += tall + wide if tall * wide <= 0 else tall if abs(tall) > abs(wide) else wide
+                if len(correction):
+                    value = min(max(value + correction[y, x, c], limits[0, c]), limits[1, c])
+                result[y, x, c] = np.rint(value) if whole else value

@@ -1,0 +1,127 @@
+"""From constraints and a seed to a source map at full resolution."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from preshape.synthesis.border import BorderedMap, avoiding, split_off
+from preshape.synthesis.canvas import Canvas
+from preshape.synthesis.constraints import USUAL_VARIETY, Constraints
+from preshape.synthesis.energy import Energy
+from preshape.synthesis.guide import guidance
+from preshape.synthesis.labels import with_labels
+from preshape.synthesis.local_warp import warped
+from preshape.synthesis.scale import MOST_CELLS, USUAL_SIDE, is_scene
+from preshape.synthesis.search import Search
+from preshape.synthesis.source import Source
+from preshape.synthesis.state import HELD, SolverState
+from preshape.synthesis.terms import energy_of, with_noise
+from preshape.synthesis.upsampling import aligned, doubled, recut
+
+FEWEST_FREE_CELLS = 150
+LEAST_CHANGE = 0.12  # of the free places, at any variety
+# The search's budget on a grid of the usual size.
+STARTS = 10
+MOST_EFFORT = 3
+TRIES = 3  # for each piece
+ROUNDS = ((3, 9, 24), (1, 36, 14))  # how many layouts go on, at how many spots each is refined, and the patches' reach
+GUIDED_REACHES, GUIDED_SPOTS = (20, 14, 10, 7), 120
+
+
+class Solver:
+    """Holds what all seeds of one task share. `draw` may be called from several threads.
+
+    `without` names steps to leave out. With `whole`, a map of cells is on the grid of the whole source, border and all.
+    """
+
+    def __init__(
+        self, source: Source, constraints: Constraints, without: Collection[str] = (), whole: bool = False
+    ) -> None:
+        self.without, self.source_shape = without, source.shape()
+        if whole:
+            self.border, constraints = avoiding(source.border, constraints, source.shape())
+        else:
+            self.border, constraints = split_off(source.border, constraints, source.shape())
+        source = source.inside(self.border.source)
+        self.source, self.constraints = source, constraints
+        self.canvas = canvas = Canvas(constraints, source.shape(), source.level)
+        self.level = level = canvas.coarsest_usable(self._level_for_gaps())
+        # A picture whose top must meet its bottom has no up and down.
+        guessed = (
+            constraints.kind == "auto" and not constraints.wrap[0] and is_scene(source.features(source.level).look)
+        )
+        self.scene = guessed or constraints.kind == "scene"
+        features, things = source.features(level), None if self.scene else source.things
+        self.fine = [source.fine_features(finer, not self.scene and things is None) for finer in range(level)]
+        if (labels := things if constraints.labels is None else constraints.labels) is not None:
+            features, self.fine = with_labels(features, self.fine, labels)
+        if constraints.avoid is not None:
+            features = features.hiding(canvas.avoided[level])
+        self.weights, self.features = source.weights.suited(constraints, self.scene), features.for_seams()
+        guide = (
+            None
+            if constraints.guide is None
+            else guidance(constraints, source.pyramid[level], level, self.weights.guide)
+        )
+        self.energy = energy_of(features, canvas, level, self.weights, guide)
+
+    def draw(self, seed: int) -> BorderedMap:
+        source_map, source, canvas = self.layout(seed).source_map(), self.source, self.canvas
+        for level in reversed(range(self.level)):
+            source_map = doubled(source_map, canvas.frozen[level], source.shape(level), HELD)
+            source_map.pieces[HELD] = canvas.held_piece(level)
+            if "seam-search" not in self.without:
+                seams = source_map.seams  # the same places, however the pieces are then aligned
+                source_map = aligned(source_map, source.pyramid[level], HELD)
+                source_map = recut(source_map, seams, self.fine[level], canvas.usable[level], level % 2 == 1)
+        source_map = canvas.finished(source_map)
+        usable = None if self.constraints.avoid is None else canvas.usable[0]
+        if "bending" not in self.without:
+            source_map = warped(source_map, source.pyramid[: self.level], usable)
+        return BorderedMap(source_map, self.border, self.source_shape, usable)
+
+    def layout(self, seed: int) -> SolverState:
+        """On the grid of cells: several random starts, of which fewer and fewer are refined further."""
+        rng = np.random.default_rng(seed)
+        energy = with_noise(self.energy, self.weights.noise, rng)
+        search = Search(rng, self.canvas.home(self.level)[0] if self.scene else None)
+        load = max((~energy.frozen).sum() / USUAL_SIDE**2, 1)
+        # A large picture takes long to render, and shows a fault more plainly, so it is worth a longer search.
+        effort = min(max(2 ** (self.level - 3), 1), MOST_EFFORT)
+        if "seam-search" in self.without:
+            return self._start(energy, search, 0)
+        states = [self._start(energy, search, TRIES) for _ in range(math.ceil(STARTS * effort / load))]
+        for kept, spots, reach in ROUNDS:
+            states = sorted(states, key=lambda state: state.cost)[: kept if kept == 1 else kept + effort // 2]
+            for state in states if "patch-search" not in self.without else ():
+                # A larger grid has larger pieces, and so fewer seams for its area.
+                search.refine(state, round(spots * max(load**0.85, effort**0.7)), reach)
+        for reach in GUIDED_REACHES if self.constraints.guide is not None else ():
+            search.follow_guide(states[0], round(GUIDED_SPOTS * load), reach)
+            search.refine(states[0], round(GUIDED_SPOTS * load / 3), reach)
+        return states[0]
+
+    def _start(self, energy: Energy, search: Search, tries: int) -> SolverState:
+        state = SolverState(self.features, energy, self.constraints.wrap, self.canvas.held_piece(self.level))
+        if energy.frozen.any():
+            state.extend_held(int(search.rng.integers(2, 9)))
+        search.initialise(state, self._piece_shape(), tries)
+        state.add_moments(self.weights.moments)
+        if self.constraints.guide is None and not self.constraints.completes:
+            state.most_unmoved = state.labels.size - LEAST_CHANGE * (~energy.frozen).sum()
+        return state
+
+    def _piece_shape(self) -> tuple[float, float]:
+        """About half the source's side. On a fine grid they are smaller, though still many grains across."""
+        size = 0.55 * (1 - 0.8 * max(self.constraints.variety - USUAL_VARIETY, 0))
+        height, width = (size * min(side, max(2 * USUAL_SIDE, side / 2)) for side in self.source.shape(self.level))
+        return height * (1.7 if self.scene else 1.15), width
+
+    def _level_for_gaps(self) -> int:
+        """A small or thin gap in a large picture is matched on a finer grid, where it spans several cells."""
+        level, frozen = self.source.level, self.canvas.frozen
+        if self.constraints.held is not None:
+            while level > 1 and frozen[level - 1].size <= MOST_CELLS and (~frozen[level]).sum() < FEWEST_FREE_CELLS:
+                level -= 1
+        return level

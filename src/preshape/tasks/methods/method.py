@@ -1,0 +1,92 @@
+"""What a method must do, and how it refuses the rest."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Protocol
+
+import numpy as np
+
+from preshape.errors import InputError
+from preshape.io.picture import Picture
+from preshape.learner import Learner
+from preshape.settings import Settings
+from preshape.synthesis.constraints import Constraints
+from preshape.synthesis.regions import Change, Motion, Region
+from preshape.tasks.carrying import CarriedMap
+from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
+
+if TYPE_CHECKING:
+    from preshape.papers.clip_sspe.target import Target
+    from preshape.style.style import Style
+
+PAINTED = ("with these settings every pixel is painted at the working size, so the source's fine detail is lost",)
+
+
+class Mover(Protocol):
+    """Changes one region."""
+
+    def variation(self, rng: np.random.Generator, strength: float) -> Change: ...
+
+    def motion(self, rng: np.random.Generator, strength: float) -> Motion: ...
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A task calls `refuse` with its verb and options first, so a method implements only what it serves."""
+
+    settings: Settings
+    title: ClassVar[str]
+    trains: ClassVar[bool] = True
+    unsupported: ClassVar[tuple[str, ...]] = ()
+
+    def refuse(self, *verbs: str, **options: object) -> None:
+        """Stop if a verb, or an option that is true, is one that this method cannot serve."""
+        asked = [*verbs, *(name for name, given in options.items() if given)]
+        if names := [name.replace("_", "-") for name in asked if name in self.unsupported]:
+            raise InputError(f"{self.title} cannot serve {' or '.join(names)}")
+
+    @abstractmethod
+    def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
+        """Variations, outpaintings and fills."""
+
+    def paint(self, picture: Picture, sketch: Picture, carried: Sequence[CarriedMap]) -> Plan[Sample]:
+        raise NotImplementedError
+
+    def edit(self, picture: Picture, edited: np.ndarray, changed: np.ndarray, level: int) -> Plan[Sample]:
+        """`edited` is colours of the picture's shape, and `changed` is halved `level` times."""
+        raise NotImplementedError
+
+    def mover(self, learner: Learner, region: Region) -> Mover:
+        raise NotImplementedError
+
+    def stylize(
+        self, picture: Picture, goal: "Style | Target", steps: int | None, mask: np.ndarray | None, strength: float
+    ) -> Plan[Sample]:
+        """By a small network over the finished picture. Seed 0 is the picture itself, and the rest are variations."""
+        from preshape.style.learning import learn_style
+        from preshape.style.style import Style
+
+        variations = self.rearrange(picture, Constraints(picture.size[::-1]))
+
+        def start(learner: Learner) -> Sampler:
+            style = goal if isinstance(goal, Style) else learn_style(learner, goal, steps, mask)
+
+            def sample(seed: int) -> Sample:
+                # Whatever variations need is found only when one is asked for.
+                plain = learner.once(variations.start, "variations")(seed) if seed else Sample.of(picture, 0, IN_PLACE)
+                region = plain.source_map.fetch(mask) if mask is not None and plain.source_map else mask
+                return styled(plain, picture, style, strength, region)
+
+            return sample
+
+        identity = ["stylize", goal.identity(), steps, mask, strength]
+        return Plan(identity, start, self.trains or not isinstance(goal, Style), notes=variations.notes)
+
+
+def styled(sample: Sample, source: Picture, style: "Style", strength: float, mask: np.ndarray | None = None) -> Sample:
+    from preshape.style.applying import restyle
+
+    return replace(
+        sample, pixels=restyle(style.adapter, sample, strength, sample.seed, source, sample.source_map, mask).pixels
+    )

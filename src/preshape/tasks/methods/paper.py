@@ -1,0 +1,100 @@
+"""`--preset paper`: FRPSS, MOGAN and CLIP-SSPE as published."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from preshape.errors import InputError
+from preshape.io.picture import Picture
+from preshape.learner import Learner
+from preshape.synthesis.constraints import Constraints
+from preshape.synthesis.pyramid import enlarged
+from preshape.synthesis.regions import Region
+from preshape.tasks.carrying import CarriedMap
+from preshape.tasks.methods.method import PAINTED, Method
+from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
+
+if TYPE_CHECKING:
+    from preshape.papers.clip_sspe.target import Target
+    from preshape.papers.mogan.painted_region import PaintedRegion
+    from preshape.style.style import Style
+
+
+class Paper(Method):
+    title = "the paper preset"
+    unsupported = (
+        "fill", "variety", "kind", "size", "tile", "keep", "avoid", "carry", "top", "bottom", "mask", "strength",
+        "style", "style_steps", "save_style",
+    )  # fmt: skip
+
+    def refuse(self, *verbs: str, **options: object) -> None:
+        super().refuse(*verbs, **options)
+        if "injector" in self.settings.without and (steered := {"edit", "animate"} & {*verbs}):
+            raise InputError(f"{self.title} cannot serve {steered.pop()} without injector")
+
+    def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
+        left = constraints.origin[1]
+        right = constraints.shape[1] - picture.size[0] - left
+
+        def start(learner: Learner) -> Sampler:
+            from preshape.papers.frpss.paper import PaperModel
+
+            model = learner.once(PaperModel)
+            return lambda seed: Sample.painted(
+                picture, model.outpaint(left, right, seed) if left or right else model.generate(seed), model.zoom, seed
+            )
+
+        return Plan([left, right], start, trains=True, notes=PAINTED)
+
+    def paint(self, picture: Picture, sketch: Picture, carried: Sequence[CarriedMap]) -> Plan[Sample]:
+        """Section 4.4: a model of the sketch, guided toward the picture by Eq. 23. Seed 0 keeps the sketch's layout."""
+        from preshape.papers.clip_sspe.target import Target
+
+        if sketch.digest() == picture.digest():
+            raise InputError(f"{sketch.name}: the sketch is the picture itself, so there is nothing to paint")
+        colours = sketch.colours()
+        colours = (
+            colours.mean(2, keepdims=True) if picture.colour_bands == 1 else colours.repeat(3 // colours.shape[2], 2)
+        )
+        canvas = picture.from_colours(colours)
+        guided = self.stylize(canvas, Target(goal=picture), None, None, 1)
+
+        def start(learner: Learner) -> Sampler:
+            return guided.start(Learner(canvas, self.settings, learner.device, learner.cache, learner.progress))
+
+        return replace(guided, identity=["paint", canvas, guided.identity], start=start)
+
+    def edit(self, picture: Picture, edited: np.ndarray, changed: np.ndarray, level: int) -> Plan[Sample]:
+        """The whole picture is learned as a region, and the edit is fed to the style injector."""
+        region, changed = Region.whole(picture.size), enlarged(changed, picture.size[::-1], level)
+
+        def start(learner: Learner) -> Sampler:
+            whole = learner.once(lambda _: self.mover(learner, region), region.name)
+            return lambda seed: Sample.of(whole.edit(edited, changed, seed)(picture), seed, IN_PLACE)
+
+        return Plan(["edit", edited], start, trains=True, notes=PAINTED)
+
+    def mover(self, learner: Learner, region: Region) -> "PaintedRegion":
+        from preshape.papers.mogan.painted_region import PaintedRegion
+
+        return PaintedRegion(learner, region)
+
+    def stylize(
+        self, picture: Picture, goal: "Style | Target", steps: int | None, mask: np.ndarray | None, strength: float
+    ) -> Plan[Sample]:
+        """Trained into every generator. Seed 0 is the reconstruction."""
+        from preshape.papers.clip_sspe.guidance import guided_model
+        from preshape.papers.clip_sspe.target import Target
+
+        assert isinstance(goal, Target)
+        target = replace(goal, content=False)  # the paper treats a content prompt as it does a style
+
+        def start(learner: Learner) -> Sampler:
+            model = guided_model(learner, target)
+            return lambda seed: Sample.painted(
+                picture, model.generate(seed) if seed else model.reconstruct(), model.zoom, seed
+            )
+
+        return Plan(["stylize", target.identity()], start, trains=True, notes=PAINTED)
