@@ -15,7 +15,7 @@ from preshape.io.packing import pack_picture, unpack_picture
 from preshape.io.picture import Picture, PictureLike
 from preshape.io.reading import check_finite, describe, read_picture
 from preshape.learner import Learner, Progress, Weights
-from preshape.parallel import each_seed
+from preshape.parallel import each_seed, each_seed_forked, may_fork
 from preshape.settings import LARGEST_SEED, MOST_SAMPLES, Background, Kind, Preset, Settings, Tile, check_number
 from preshape.tasks.animate import Animate
 from preshape.tasks.carrying import Maps
@@ -113,22 +113,24 @@ class Model:
         return mark_of(self.learner, plan.identity, plan.trains and (device or resolve_device(self.learner.device)))
 
     def results(
-        self, plan: Plan[Result], seeds: Sequence[int], finish: Callable[[int, Result], Finished]
+        self, plan: Plan[Result], seeds: Sequence[int], finish: Callable[[Result], Finished]
     ) -> Iterator[Finished]:
         """Learn what is needed, then make the seeds side by side. `finish` runs in the thread that made each."""
         if plan.trains:
             self.learner.device = resolve_device(self.learner.device, self.rank)
-        make = plan.start(self.learner)
-        return each_seed(lambda seed: finish(seed, make(seed)), seeds, plan.pixels(self.picture), self.learner.device)
+        make, pixels = plan.start(self.learner), plan.pixels(self.picture)
+        if may_fork(seeds, pixels):
+            return each_seed_forked(lambda seed: finish(make(seed)), seeds)
+        return each_seed(lambda seed: finish(make(seed)), seeds, pixels, self.learner.device)
 
     def run(self, task: Task[Result], n: int = 1, seed: int = 0) -> list[Result]:
         """The results of seeds `seed` to `seed + n - 1`. A seed's result is the same whatever `n` is."""
         seeds = seed_range(n, seed)
-        return list(self.results(self.plan(task), seeds, lambda _, result: result))
+        return list(self.results(self.plan(task), seeds, lambda result: result))
 
     def learn(self) -> "Model":
         """Learn now all that variations need."""
-        self.results(self.plan(Generate()), [], lambda *_: None)
+        self.results(self.plan(Generate()), [], lambda _: None)
         return self
 
     def generate(

@@ -54,7 +54,7 @@ class Output:
     def encoded(self, seeds: list[int]) -> Iterator[list[bytes]]:
         """Learn what is needed, then make each seed's files, in the order of `names`."""
 
-        def encode(_: int, result: Sample | Animation) -> list[bytes]:
+        def encode(result: Sample | Animation) -> list[bytes]:
             maps = result.maps if isinstance(result, Sample) else {}
             return [
                 *(maps[name].encode(suffix) for name, suffix in self.map_suffixes.items()),

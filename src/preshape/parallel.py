@@ -1,14 +1,22 @@
-"""Run seeds side by side. The compiled loops, torch and the encoders all release the GIL."""
+"""Run seeds side by side: in threads, since the compiled loops, torch and the encoders release the GIL."""
 
+import multiprocessing
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
 from typing import TypeVar
 
 Result = TypeVar("Result")
 PIXELS_AT_ONCE = 26_000_000  # bounds the memory, however many cores there are
 MOST_THREADS = 4  # past this the Python between the loops is the limit
+SMALL = 1_000_000  # pixels. Below this, so much of a sample's time is Python that threads wait for each other
+
+own_process = False  # the command line sets it. In a user's program, we start no process unasked
 
 
 def cores() -> int:
@@ -36,3 +44,33 @@ def each_seed(make: Callable[[int], Result], seeds: Sequence[int], pixels: int, 
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def may_fork(seeds: Sequence[int], pixels: int) -> bool:
+    """Whether processes would be quicker than threads, and forking is safe."""
+    alone = sys.platform == "linux" and threading.active_count() == 1 and "torch" not in sys.modules
+    return own_process and alone and pixels < SMALL and min(cores(), len(seeds) // 3) > 1
+
+
+def each_seed_forked(make: Callable[[int], Result], seeds: Sequence[int]) -> Iterator[Result]:
+    """As `each_seed`. The first is made here, so that the others find the compiled loops loaded."""
+    yield make(seeds[0])
+    rest = seeds[1:]
+    pipes = [multiprocessing.Pipe(duplex=False) for _ in range(min(cores(), len(rest)))]
+
+    def serve(rank: int, ours: Connection) -> None:
+        for end in {end for pipe in pipes for end in pipe} - {ours}:
+            end.close()  # so that sending fails, and the worker ends, once the command has
+        with suppress(BrokenPipeError):
+            for seed in rest[rank :: len(pipes)]:
+                ours.send(make(seed))
+
+    for rank, (_, sending) in enumerate(pipes):
+        multiprocessing.get_context("fork").Process(target=serve, args=(rank, sending), daemon=True).start()
+    for _, sending in pipes:
+        sending.close()
+    for count, seed in enumerate(rest):
+        try:
+            yield pipes[count % len(pipes)][0].recv()
+        except EOFError:  # the worker was killed or failed. If the seed is to blame, the error shows here
+            yield make(seed)

@@ -18,7 +18,7 @@ SHIFT_BIN = 4  # cells; shifts this close look alike
 MOMENTS = 8
 EXCESS, STIFFNESS, SLOPE = range(3)  # a global term's count less its target, and its two weights
 STRUCTURE, CROPPING, KIND, USABLE, FIRST_MOMENT = range(5)
-MARGINAL, TRIAL, COMMIT = range(3)
+MARGINAL, ESTIMATE, TRIAL, COMMIT = range(4)
 
 
 class Energy(NamedTuple):
@@ -26,7 +26,7 @@ class Energy(NamedTuple):
     moments: Array  # (3, MOMENTS): the excess and stiffness of each moment, and room to sum a change
     cells: Array  # (h, w, 4 + MOMENTS): of each source cell, the columns from STRUCTURE on. KIND is a row of `terms`
     rows: Array  # (H, h): the cost of showing a source row on a row of the canvas
-    wanted: Array  # (H, W, C + 1): the look that each place is drawn toward, and how strongly
+    wanted: Array  # (H, W, C + 1): the look that a guide wants at each place, and how strongly
     offered: Array  # (h, w, C): the look of each source cell
     frozen: Array  # (H, W)
     period: Shape
@@ -58,7 +58,8 @@ def change_costs(energy: Energy, places: Array, chosen: Array, mode: int | np.in
     """What it costs if the `chosen` rows of `places` show their new source position in place of the old.
 
     MARGINAL writes the cost of each change on its own to `costs`, and unchooses those that are not allowed.
-    TRIAL returns the exact cost of them all. COMMIT also leaves the global terms updated.
+    It passes over empty places, which change at any cost; ESTIMATE does not. TRIAL returns the exact cost of them all.
+    COMMIT also leaves the global terms updated.
     """
     terms, moments, cells, rows, wanted, offered, frozen, period, overhang, mirror = energy
     height, width = cells.shape[:2]
@@ -68,11 +69,12 @@ def change_costs(energy: Energy, places: Array, chosen: Array, mode: int | np.in
     for turn in range(2 if mode == TRIAL else 1):  # the second turn takes the first back
         for k in range(len(chosen)):
             y, x, row, column = places[k, PLACE], places[k, PLACE + 1], places[k, NEW], places[k, NEW + 1]
-            if chosen[k] and mode == MARGINAL:
+            if chosen[k] and mode < TRIAL:
                 within = -overhang[0] <= row < height + overhang[0] and -overhang[1] <= column < width + overhang[1]
                 changes = not frozen[y, x] and (row != places[k, OLD] or column != places[k, OLD + 1])
                 chosen[k] = within and changes and cells[reflect(row, height), reflect(column, width), USABLE] > 0
-            if not chosen[k]:
+            costs[k] = 0
+            if not chosen[k] or (mode == MARGINAL and places[k, OLD] == ABSENT):
                 continue
             change = 0.0
             for side in range(NEW if places[k, OLD] == ABSENT else OLD, NEW + 1, 2):
@@ -94,11 +96,11 @@ def change_costs(energy: Energy, places: Array, chosen: Array, mode: int | np.in
                 for n in range(3):
                     term, amount = np.uint32(counted[n]), structure if n == 1 else 1.0
                     excess = terms[term, EXCESS]
-                    if mode != MARGINAL:  # which takes half the slope: a move changes many places, and so overshoots
+                    if mode >= TRIAL:  # the others take half the slope: a move changes many places, and so overshoots
                         terms[term, EXCESS] = excess + sign * amount
                         excess += terms[term, EXCESS]
                     cost += amount * (terms[term, STIFFNESS] * excess + terms[term, SLOPE])
-                if mode == MARGINAL:
+                if mode < TRIAL:
                     for m in range(MOMENTS):
                         cost += cells[row, column, FIRST_MOMENT + m] * moments[STIFFNESS, m] * moments[EXCESS, m]
                 elif not turn:

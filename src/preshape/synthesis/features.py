@@ -35,10 +35,6 @@ class Features:
     def shape(self) -> tuple[int, int]:
         return self.kind.shape[0], self.kind.shape[1]
 
-    @property
-    def bands(self) -> int:
-        return self.look.shape[2] - 2
-
     def for_seams(self) -> SeamFeatures:
         values = np.pad(self.values, ((0, 0), (0, 0), (0, -self.values.shape[2] % BLOCK)))
         return SeamFeatures(np.ascontiguousarray(values, np.float32), np.ascontiguousarray(self.cutting, np.float32))
@@ -61,29 +57,22 @@ def features_of(pyramid: Sequence[Array], level: int, weights: Weights) -> Featu
     """The cells are the pixels of `pyramid[level]`. Their slopes and focus come from finer levels."""
     tone = tone_of(pyramid[level])
     contrast = float(np.sqrt(0.2 * (np.sqrt(tone.var((0, 1)).sum()) + 0.01)))
-    edges, energies, slant = _slopes(pyramid, level)
+    edges, energies = _slopes(pyramid, level)
     tone, edges, energies, focus = tone / contrast, edges / contrast, energies / contrast**2, _focus(pyramid, level)
     grain, relief = np.sqrt(edges + 0.004), tone - _blur(tone, 2)
     look = np.dstack([tone, 1.5 * _blur(grain, 0.7)])
     # Focus tells a smooth thing from a rough ground of the same colour.
     saliency = _saliency(np.dstack([look, 1.3 * _blur(focus, 0.7)]))
 
-    masked = [
-        weights.tone * tone,
-        weights.relief * relief,
-        weights.grain * grain,
-        weights.coarse_grain * _blur(grain, 1.5),
-    ]
-    masking = 0.04 + _busyness(np.dstack(masked))
+    masked = np.dstack([weights.tone * tone, weights.relief * relief, weights.grain * grain])
+    masking = 0.04 + _busyness(masked)
     lines = weights.lines * np.dstack([_lines(edges[..., 0], 1), _lines(edges[..., 1], 0)])
-    # A change of phase, slant or focus shows however busy the texture is.
-    plain = np.dstack(
-        [weights.lattice * phases(tone[..., 0]), _blur(np.dstack([weights.slant * slant, weights.focus * focus]), 1.5)]
-    )
+    # A change of phase or focus shows however busy the texture is.
+    plain = np.dstack([weights.lattice * phases(tone[..., 0]), weights.focus * _blur(focus, 1.5)])
     solidity = weights.length + weights.saliency * saliency + weights.waterline * _waterline(relief[..., 0])[:, None]
     structure = _blur(np.abs(relief[..., 0]), 1) + 0.01
     return Features(
-        values=np.dstack([*masked, lines, plain * np.sqrt(_blur(masking, 4))[..., None]]),
+        values=np.dstack([masked, lines, plain * np.sqrt(_blur(masking, 4))[..., None]]),
         cutting=np.dstack([masking, solidity, np.zeros_like(masking)]),
         look=look,
         kind=clusters(look, KINDS),
@@ -106,14 +95,13 @@ def _band_mean(values: Array) -> Array:
     return values @ np.full(values.shape[2], 1 / values.shape[2], np.float32)
 
 
-def _slopes(pyramid: Sequence[Array], level: int) -> tuple[Array, Array, Array]:
-    """Each cell's mean slope and mean squared slope, down and across, and how far its texture is slanted."""
+def _slopes(pyramid: Sequence[Array], level: int) -> tuple[Array, Array]:
+    """Each cell's mean slope and mean squared slope, down and across."""
     finer = max(level - 2, 0)
     down, across = np.gradient(pyramid[finer], axis=(0, 1))
-    slopes = abs(down), abs(across), down**2, across**2, down * across
+    slopes = abs(down), abs(across), down**2, across**2
     means = reduced(np.dstack([_band_mean(each) for each in slopes]), level - finer)
-    energy = means[..., 2] + means[..., 3]
-    return means[..., :2], means[..., 2:4], 2 * means[..., 4] / (energy + 0.3 * np.median(energy) + 1e-5)
+    return means[..., :2], means[..., 2:]
 
 
 def _focus(pyramid: Sequence[Array], level: int) -> Array:

@@ -1,6 +1,8 @@
 """How the inner loops are compiled: once per installation, and free of the GIL."""
 
 import logging
+import subprocess
+import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +14,7 @@ from numba.core import event
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from preshape import parallel
 from preshape.errors import OutputError
 from preshape.io.atomic import ensure_writable
 from preshape.io.cache import cache_folder
@@ -38,7 +41,7 @@ def inlined(function: Function) -> Function:
 
 
 class _Announcer(event.Listener):
-    """Says why the first run waits."""
+    """Says why the first run waits, and has a second core compile the later steps meanwhile."""
 
     said = False
 
@@ -47,6 +50,14 @@ class _Announcer(event.Listener):
             self.said = True
             again = "This is done once." if _folder() else "No folder can keep them: set PRESHAPE_CACHE to one."
             logging.getLogger("preshape").warning("Compiling the inner loops, which takes a few seconds. %s", again)
+            if (
+                parallel.own_process
+                and parallel.cores() > 1
+                and (folder := _folder())
+                and not any(folder.rglob("poisson*"))
+            ):
+                quiet = subprocess.DEVNULL
+                subprocess.Popen([sys.executable, "-Pm", "preshape.synthesis.precompile"], stdout=quiet, stderr=quiet)
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preshape.synthesis.energy import MARGINAL, USABLE, Energy, change_costs
+from preshape.synthesis.energy import ESTIMATE, USABLE, Energy, change_costs
 from preshape.synthesis.expansion import OLD, PLACE, Window
 from preshape.synthesis.kernel import Array, kernel
 from preshape.synthesis.pyramid import grown
@@ -15,7 +15,7 @@ from preshape.synthesis.seam_cost import ABSENT, SeamFeatures, swap_costs
 from preshape.synthesis.state import Piece, SolverState
 
 SEAM_PROBES, COST_PROBES = 48, 24
-CANDIDATES, SHORTLIST = 256, 32
+CANDIDATES, SHORTLIST = 128, 16
 SKIM = 4  # of the probes, one in this many chooses the shortlist
 TOO_NEAR = 3  # cells. A shift this close to a neighbour's would only stretch or squash what lies between
 BARRED = 1e9
@@ -176,7 +176,7 @@ def _estimate(
                 covered[count] = inside and cells[row, column, USABLE] > 0
                 count += 1
         if sort:
-            change_costs(energy, places, covered[:count], np.int64(MARGINAL), each)
+            change_costs(energy, places, covered[:count], np.int64(ESTIMATE), each)
         else:
             swap_costs(features, places, covered[:count], each)
         count = 0

@@ -47,8 +47,8 @@ def swap_costs(features: SeamFeatures, pairs: Array, wanted: Array, costs: Array
             total += difference * difference
         a, b, a2, b2 = a >> coarser, b >> coarser, a2 >> coarser, b2 >> coarser
         # Busy texture hides a cut only if both sides are busy: against a clear sky it hides nothing.
-        ratio = total * (cutting[a, b, MASKING] + cutting[a2, b2, MASKING])
-        ratio /= 4 * cutting[a, b, MASKING] * cutting[a2, b2, MASKING]
+        first, second = cutting[a, b, MASKING], cutting[a2, b2, MASKING]
+        ratio = 0.25 * (total * (first + second) / (first * second))
         # Convex at first: a long faint seam is better than a short plain one.
         cost = ratio * (0.15 + ratio) / (1.5 + 0.08 * ratio) + cutting[a, b, SOLIDITY] + cutting[a2, b2, SOLIDITY]
         # A cut along the source's own edge is straight, and so shows more.

@@ -13,6 +13,7 @@ from preshape.synthesis.source_map import EMPTY, find_seams
 from preshape.synthesis.state import Move, SolverState, filled_by
 
 OVERLAP = 10  # cells that a new piece may cut back into its neighbours
+LEAST_REACH = 6  # cells to each side, of a window in which a layout is refined
 LEAST_GAIN = 0.3  # for which a further piece is worth having
 
 
@@ -72,7 +73,7 @@ class Search:
                     move = state.attempt(tuple(state.pieces[label].tolist()), window)
                     if move.cost < -1e-3 and not state.would_copy(move):
                         state.commit(move)
-                self._patch(state, replacing(state, window, rim_only=self.rng.random() < 0.5), (y, x), 2)
+                self._patch(state, replacing(state, window, rim_only=False), (y, x), 2)
 
     def follow_guide(self, state: SolverState, spots: int, reach: float) -> None:
         """As `refine`, at the places that are least like the guide."""
@@ -91,7 +92,11 @@ class Search:
         return running.searchsorted(self.rng.random(count) * running[-1]).tolist()
 
     def _around(self, state: SolverState, y: int, x: int, reach: float) -> Window:
-        tall, wide = (3 * (reach / 3) ** self.rng.random() * self.rng.lognormal(0, 0.3, 2)).astype(int).tolist()
+        tall, wide = (
+            (LEAST_REACH * (reach / LEAST_REACH) ** self.rng.random() * self.rng.lognormal(0, 0.3, 2))
+            .astype(int)
+            .tolist()
+        )
         return state.window(y - tall - 1, x - wide - 1, y + tall + 2, x + wide + 2)
 
     def _attempts(self, state: SolverState, query: Query, anchor: tuple[int, int], count: int) -> list[Move]:

@@ -8,7 +8,6 @@ import numpy as np
 from preshape.synthesis.border import BorderedMap, avoiding, split_off
 from preshape.synthesis.canvas import Canvas
 from preshape.synthesis.constraints import USUAL_VARIETY, Constraints
-from preshape.synthesis.energy import Energy
 from preshape.synthesis.guide import guidance
 from preshape.synthesis.labels import with_labels
 from preshape.synthesis.local_warp import warped
@@ -16,7 +15,7 @@ from preshape.synthesis.scale import MOST_CELLS, USUAL_SIDE, is_scene
 from preshape.synthesis.search import Search
 from preshape.synthesis.source import Source
 from preshape.synthesis.state import HELD, SolverState
-from preshape.synthesis.terms import energy_of, with_noise
+from preshape.synthesis.terms import energy_of
 from preshape.synthesis.upsampling import aligned, doubled, recut
 
 FEWEST_FREE_CELLS = 150
@@ -25,7 +24,7 @@ LEAST_CHANGE = 0.12  # of the free places, at any variety
 STARTS = 10
 MOST_EFFORT = 3
 TRIES = 3  # for each piece
-ROUNDS = ((3, 9, 24), (1, 36, 14))  # how many layouts go on, at how many spots each is refined, and the patches' reach
+ROUNDS = ((2, 6, 24), (1, 20, 24))  # how many layouts go on, at how many spots each is refined, and the patches' reach
 GUIDED_REACHES, GUIDED_SPOTS = (20, 14, 10, 7), 120
 
 
@@ -83,15 +82,14 @@ class Solver:
 
     def layout(self, seed: int) -> SolverState:
         """On the grid of cells: several random starts, of which fewer and fewer are refined further."""
-        rng = np.random.default_rng(seed)
-        energy = with_noise(self.energy, self.weights.noise, rng)
+        rng, energy = np.random.default_rng(seed), self.energy
         search = Search(rng, self.canvas.home(self.level)[0] if self.scene else None)
         load = max((~energy.frozen).sum() / USUAL_SIDE**2, 1)
         # A large picture takes long to render, and shows a fault more plainly, so it is worth a longer search.
         effort = min(max(2 ** (self.level - 3), 1), MOST_EFFORT)
         if "seam-search" in self.without:
-            return self._start(energy, search, 0)
-        states = [self._start(energy, search, TRIES) for _ in range(math.ceil(STARTS * effort / load))]
+            return self._start(search, 0)
+        states = [self._start(search, TRIES) for _ in range(math.ceil(STARTS * effort / load))]
         for kept, spots, reach in ROUNDS:
             states = sorted(states, key=lambda state: state.cost)[: kept if kept == 1 else kept + effort // 2]
             for state in states if "patch-search" not in self.without else ():
@@ -102,14 +100,14 @@ class Solver:
             search.refine(states[0], round(GUIDED_SPOTS * load / 3), reach)
         return states[0]
 
-    def _start(self, energy: Energy, search: Search, tries: int) -> SolverState:
-        state = SolverState(self.features, energy, self.constraints.wrap, self.canvas.held_piece(self.level))
-        if energy.frozen.any():
+    def _start(self, search: Search, tries: int) -> SolverState:
+        state = SolverState(self.features, self.energy, self.constraints.wrap, self.canvas.held_piece(self.level))
+        if self.energy.frozen.any():
             state.extend_held(int(search.rng.integers(2, 9)))
         search.initialise(state, self._piece_shape(), tries)
         state.add_moments(self.weights.moments)
         if self.constraints.guide is None and not self.constraints.completes:
-            state.most_unmoved = state.labels.size - LEAST_CHANGE * (~energy.frozen).sum()
+            state.most_unmoved = state.labels.size - LEAST_CHANGE * (~self.energy.frozen).sum()
         return state
 
     def _piece_shape(self) -> tuple[float, float]:

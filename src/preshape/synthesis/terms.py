@@ -4,7 +4,7 @@ import numpy as np
 
 from preshape.synthesis.canvas import Canvas
 from preshape.synthesis.constraints import USUAL_VARIETY
-from preshape.synthesis.energy import MOMENTS, SLOPE, Energy, shift_bins
+from preshape.synthesis.energy import MOMENTS, Energy, shift_bins
 from preshape.synthesis.features import Features
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.source_map import period_of
@@ -31,9 +31,7 @@ def energy_of(features: Features, canvas: Canvas, level: int, weights: Weights, 
     mix = _mix(features.kind, -coverage[:, 0], frozen.size, weights)
     moments = features.moments - np.average(features.moments, (0, 1), usable)
     cells = features.structure, weights.cropping * importance, features.kind + len(coverage) + len(shifts), usable
-    if guide is None:
-        offered = features.look[..., : features.bands * (weights.likeness > 0)]
-        guide = offered[home[0]][:, home[1]], offered, np.full(frozen.shape, weights.likeness)
+    guide = guide or (np.zeros((*frozen.shape, 0)), np.zeros((*usable.shape, 0)), np.zeros(frozen.shape))
     return Energy(
         terms=np.vstack([coverage, shifts, mix]),
         moments=np.zeros((3, MOMENTS)),
@@ -46,13 +44,6 @@ def energy_of(features: Features, canvas: Canvas, level: int, weights: Weights, 
         overhang=(2, min(LONGEST_MIRROR, features.shape[1])) if constraints.outpaints else (0, 0),
         mirror=float(weights.mirror),
     )
-
-
-def with_noise(energy: Energy, deviation: float, rng: np.random.Generator) -> Energy:
-    height, width = energy.cells.shape[:2]
-    shifts, terms = int(np.prod(shift_bins((height, width)))), energy.terms.copy()
-    terms[height * width :][:shifts, SLOPE] += rng.normal(0, deviation, shifts)
-    return energy._replace(terms=terms)
 
 
 def _heights(home: Array, height: int, completes: bool, weights: Weights) -> Array:

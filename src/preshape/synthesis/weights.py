@@ -13,12 +13,10 @@ class Weights:
     # What a seam compares on its two sides.
     tone: float = 0.95  # colour
     relief: float = 1.0  # colour, less its surroundings'
-    grain: float = 1.0  # mean slope, down and across
-    coarse_grain: float = 1.5  # the same over a few cells
+    grain: float = 1.5  # mean slope, down and across
     lines: float = 4.0  # long straight edges, such as a horizon
     lattice: float = 1.0  # the phase of a regular pattern
-    slant: float = 0.8  # of the texture
-    focus: float = 0.64
+    focus: float = 0.64  # the finest detail
     # What a seam pays wherever it runs.
     length: float = 0.01
     saliency: float = 0.5  # through a rare thing
@@ -29,7 +27,6 @@ class Weights:
     cropping: float = 8.0  # a rare thing, cut by the sample's edge
     mirror: float = 0.1  # for each cell of depth past the source's edge
     guide: float = 7.0  # unlikeness to a sketch or an edit
-    likeness: float = 0.0625  # unlikeness to the source's own colours there, at variety 0
 
     # What the whole layout pays.
     coverage: float = 0.012  # showing a cell twice, or not at all
@@ -38,7 +35,6 @@ class Weights:
     one_shift: float = 0.2  # moving much of the picture by the same shift
     unmoved: float = 0.125  # each cell that stays where it was
     staying: float = 1.5  # missing the share that should stay, at a low variety or beside a kept region
-    noise: float = 0.02  # a random cost for each shift, or every seed would find the same few layouts
     mix: float = 2.0  # leaving the source's shares of each kind of content
     moments: float = 4.0  # leaving the source's mean colour, contrast and sharpness
 
@@ -47,7 +43,6 @@ class Weights:
         push = constraints.variety / USUAL_VARIETY
         scales = {
             "height": float(scene),
-            "likeness": (1 - constraints.variety) ** 1.7,
             "one_shift": 0.4 + 0.6 * push**2,
             "unmoved": push,
         }
@@ -55,11 +50,11 @@ class Weights:
         if scene and any(constraints.wrap):  # what runs off a scene's edge cannot be whole on a tile, so it may go
             scales |= {"coverage": 0.3, "rare_coverage": 0.3, "mix": 0.05, "moments": 0}
         if constraints.completes:  # the new part need not be like the whole
-            scales |= {"likeness": 0, "staying": 0, "moments": 0}
+            scales |= {"staying": 0, "moments": 0}
             scales["mix"] = scales.get("mix", 1) * 0.05 * constraints.outpaints
             repetition = 0.1 if constraints.outpaints else 1.0
         if constraints.guide is not None:  # it says what goes where, whatever mix that makes
             scales |= {"coverage": 0.1, "rare_coverage": 0.1, "height": 0.3 * scene}
-            scales |= dict.fromkeys(("likeness", "unmoved", "staying", "noise", "mix", "moments"), 0)
+            scales |= dict.fromkeys(("unmoved", "staying", "mix", "moments"), 0)
             repetition *= 0.1
         return replace(self, repetition=repetition, **{name: getattr(self, name) * by for name, by in scales.items()})

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError
 
+from preshape import parallel
 from preshape.apps.cli import cache, drawing, example, generate, learn, objects, score, stylize, ui
 from preshape.apps.cli.console import say
 from preshape.errors import PreshapeError
@@ -45,6 +46,7 @@ def main() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and seeds use the cores better
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
+    parallel.own_process = True
     status = run()
     sys.stdout.flush()
     sys.stderr.flush()
