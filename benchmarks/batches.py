@@ -1,11 +1,13 @@
 """Time a folder against single commands, and watch the client's memory. Needs the `dev` extra.
 
 python benchmarks/batches.py speed PICTURES [-n 8] [options of `preshape generate`]
+python benchmarks/batches.py peak PICTURE [options of `preshape generate`]
 python benchmarks/batches.py memory [--count 500] [options of `preshape generate`]
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -39,7 +41,7 @@ def seconds_for(sources: list[Path], work: Path, options: list[str]) -> float:
 
 def speed(folder: Path, root: Path, options: list[str]) -> None:
     pictures = pictures_in(folder)
-    seconds_for(pictures[:1], root / "warm", ["-n", "1", "--steps", "1"])  # so that neither side compiles the kernels
+    seconds_for(pictures[:1], root / "warm", ["-n", "1"])  # so that neither side compiles the kernels
     together = seconds_for([folder], root / "together", options)
     singly = seconds_for(pictures, root / "singly", options)
     one, other = (sorted(path.read_bytes() for path in root.glob(f"{way}/out/*")) for way in ("together", "singly"))
@@ -61,15 +63,29 @@ def memory(count: int, root: Path, options: list[str]) -> None:
     print(line.strip())
 
 
+def peak(picture: Path, root: Path, options: list[str]) -> None:
+    """The most memory that one process takes for one copy of a picture, and for sixteen."""
+    for count in (1, 16):
+        for number in range(count):
+            (root / str(count)).mkdir(exist_ok=True)
+            shutil.copy(picture, root / str(count) / f"{number}{picture.suffix}")
+        command = generate(root / str(count), root / f"{count}-out", ["-n", "2", "--jobs", "1", *options])
+        _, status, usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
+        print(f"{count} pictures: {usage.ru_maxrss / 1e6:.2f} GB" if status == 0 else "failed")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     measures = parser.add_subparsers(dest="measure", required=True)
     measures.add_parser("speed").add_argument("pictures", type=Path)
+    measures.add_parser("peak").add_argument("picture", type=Path)
     measures.add_parser("memory", allow_abbrev=False).add_argument("--count", type=int, default=500)
     arguments, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as root:
         if arguments.measure == "speed":
             speed(arguments.pictures, Path(root), options)
+        elif arguments.measure == "peak":
+            peak(arguments.picture, Path(root), options)
         else:
             memory(arguments.count, Path(root), options)
 

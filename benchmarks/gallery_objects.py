@@ -17,17 +17,12 @@ from preshape.io.picture import Picture
 from preshape.io.sheet import contact_sheet
 
 HEAD, ROCKET = (40, 8, 232, 180), (168, 56, 232, 267)
-CLOSE_UP, GAIN = np.s_[30:134, 60:164], 8
 
 
 def with_box(picture: Picture, box: tuple[int, int, int, int]) -> Picture:
     image = picture.to_pil()
     ImageDraw.Draw(image).rectangle(box, outline="yellow")
     return Picture(np.array(image))
-
-
-def close_up(pixels: np.ndarray) -> Picture:
-    return Picture(pixels[CLOSE_UP].repeat(2, 0).repeat(2, 1))
 
 
 def save_row(pictures: Iterable[Picture], path: Path) -> None:
@@ -45,9 +40,6 @@ def main() -> None:
     launch = Model(example_path("rocket"))
     varied = launch.vary([ROCKET], 3, background="vary")
     save_row([with_box(launch.picture, ROCKET), *varied], out / "object-background.jpg")
-    warped, finished = Model(photo, "draft").vary([HEAD])[0].pixels, samples[0].pixels
-    added = (128 + GAIN * (finished.astype(int) - warped)).clip(0, 255).astype(np.uint8)
-    save_row(map(close_up, (model.picture.pixels, warped, finished, added)), out / "object-networks.jpg")
     model.animate([HEAD], frames=30).save(out / "object-loop.webp")
 
 

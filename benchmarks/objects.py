@@ -1,7 +1,7 @@
-"""Measure `vary`: MOGAN's Table I beside a plain warp, or the ablation of its Table II.
+"""Measure `vary`: MOGAN's Table I, or for its networks the ablation of Table II.
 
     python benchmarks/objects.py PICTURES OUT
-    python benchmarks/objects.py PICTURES OUT --ablation --only fish.png penguins.png
+    python benchmarks/objects.py PICTURES OUT --preset paper --ablation --only fish.png penguins.png
 
 PICTURES holds the pictures and `boxes.json`, which gives each file's name a list of [left, top, right, bottom].
 Samples and contact sheets go under OUT. Times are the process's CPU seconds. OUT also holds the cache of weights, so
@@ -24,12 +24,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from preshape import Model, Settings
-from preshape.papers.tensors import to_tensor
 from preshape.io.picture import Picture
 from preshape.io.sheet import contact_sheet
 from preshape.metrics import sifid
 from preshape.metrics.variation import RunningVariance, diversity
 from preshape.papers.mogan.recipe import BACKGROUND_PARTS, REGION_PARTS
+from preshape.papers.tensors import to_tensor
 from preshape.synthesis.regions import Box, background_of, read_regions
 from preshape.tasks.vary import Vary
 
@@ -46,7 +46,6 @@ def trials(settings: Settings, ablation: bool) -> Iterator[Trial]:
     if not ablation:
         for scope in ("region", "whole"):
             yield Trial(scope, settings.preset, settings)
-            yield Trial(scope, "warp", Settings(preset="draft"))
         return
     for scope, parts in (("region", REGION_PARTS), ("background", BACKGROUND_PARTS)):
         yield Trial(scope, "all", settings)
@@ -78,9 +77,9 @@ def measure(path: Path, boxes: list[Box], trial: Trial, count: int, out: Path) -
     model = Model(path, trial.settings, device="cpu")
     source, task = model.picture, Vary(boxes=boxes, background="keep" if trial.scope == "region" else "vary")
     started = time.process_time()
-    sampler = task.plan(source, model.settings).start(model.learner)
+    model.run(task)
     learned = time.process_time()
-    samples: list[Picture] = [sampler(seed) for seed in range(count)]
+    samples: list[Picture] = [*model.run(task, count)]
     times = {"learning": learned - started, "sample": (time.process_time() - learned) / count}
     if trial.scope == "background":
         outside = background_of(read_regions(boxes, None, source.size)).inside[..., None]

@@ -15,22 +15,18 @@ import cyclopts
 import numpy as np
 
 import preshape
-from preshape.papers.tensors import to_colours
 from preshape.io.reading import pictures_in, read_picture
 from preshape.io.sheet import contact_sheet
+from preshape.output import Output
 from preshape.papers.frpss.paper import PaperModel
-from preshape.output import Order
+from preshape.papers.tensors import to_colours
 from preshape.tasks.generate import Generate
 
 app = cyclopts.App(help=__doc__)
 
 ABLATIONS = {
     "default": preshape.Settings(),
-    "draft": preshape.Settings(preset="draft"),
-    **{
-        f"draft-without-{part}": preshape.Settings(preset="draft", without=(part,))
-        for part in ("seam-search", "patch-search", "fags", "geodesic", "bending")
-    },
+    **{f"without-{part}": preshape.Settings(without=(part,)) for part in ("seam-search", "patch-search", "bending")},
     "no-carry-detail": preshape.Settings(carry_detail=False),
 }
 REDUCED = preshape.Settings(preset="paper", working_size=96, channels=16, latent=16, steps=500)
@@ -56,7 +52,7 @@ class Run:
 
     def measure(self, path: Path, folder: Path, settings: preshape.Settings) -> dict[str, float]:
         model = preshape.Model(path, settings)
-        Order(model, Generate()).write(folder, range(self.samples))
+        Output(model, Generate()).write(folder, range(self.samples))
         source, more = model.picture, {}
         if settings.preset == "paper":  # its samples are smaller, so they are held against the source at their size
             painter = model.learner.once(PaperModel).painter

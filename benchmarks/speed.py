@@ -1,7 +1,8 @@
-"""Time the commands and the API. Nothing is taken from the cache, and every time includes writing the files.
+"""Time the commands and the API. Every time includes writing the files.
 
 python benchmarks/speed.py cold PICTURE [--peer 'COMMAND {source} {n} {out}']
 python benchmarks/speed.py tasks PICTURE [--only generate --only fill]
+python benchmarks/speed.py compiling PICTURE
 
 Run it on a quiet machine, after one command has compiled the inner loops.
 """
@@ -23,7 +24,7 @@ import numpy as np
 from PIL import ImageOps
 
 import preshape
-from preshape.output import Order
+from preshape.output import Output
 from preshape.tasks.animate import Animate
 from preshape.tasks.edit import Edit
 from preshape.tasks.fill import Fill
@@ -55,7 +56,7 @@ def timed(command: list[str]) -> str:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{shlex.join(command)} failed")
-    return f"{time.perf_counter() - start:.1f} s, {gigabytes(usage):.2f} GB"
+    return f"{time.perf_counter() - start:.2f} s, {gigabytes(usage):.2f} GB"
 
 
 @app.command
@@ -68,7 +69,7 @@ def cold(
     score: bool = False,
     lpips_weights: Path | None = None,
 ) -> None:
-    """Whole commands, from the start of the process.
+    """Whole commands, from the start of the process, with nothing taken from the cache.
 
     Parameters
     ----------
@@ -105,7 +106,7 @@ class Inputs:
         picture.with_pixels(pasted).save(self.edited)
         ImageOps.mirror(picture.to_pil().resize((200, 150)).quantize(5).convert("RGB")).save(self.sketch)
 
-    def verbs(self, style: Path | None) -> dict[str, tuple[Task | Animate, list[str]]]:
+    def verbs(self, style: Path | None) -> dict[str, tuple[Task, list[str]]]:
         """Each as a task of the API, and as a verb with its options."""
         box = "--box", ",".join(map(str, self.box))
         return {
@@ -129,7 +130,7 @@ def tasks(
     style: Path | None = None,
     repeats: int = 3,
 ) -> None:
-    """Learning, and then one result of each task from the learned model: in Python, and as a whole command.
+    """One result of each task: in Python, and as a second command on the same picture.
 
     Parameters
     ----------
@@ -140,26 +141,32 @@ def tasks(
     repeats
         In Python, the median of this many seeds is given.
     """
-    start = time.perf_counter()
-    model = preshape.learn(picture, cache=False)
-    print(f"{model.picture.size}: learning {time.perf_counter() - start:.1f} s on {model.learner.device}", flush=True)
+    model = preshape.Model(picture)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         verbs = Inputs(model.picture, folder).verbs(style)
 
-        def one(task: Task | Animate, seed: int) -> None:
-            if isinstance(task, Animate):
-                task.run(model.learner, seed).save(folder / "loop.webp")
-            else:
-                Order(model, task).write(folder, [seed])
+        def one(task: Task, seed: int) -> None:
+            Output(model, task).write(folder, [seed])
 
         for each in [*only, *["styled"] * bool(style)]:
             task, (verb, *options) = verbs[each]
             first, *later = (seconds(partial(one, task, seed)) for seed in range(repeats + 1))
-            model.save(saved := folder / "model.safetensors")
             out = ["-o", str(folder / "loop.webp")] if verb == "animate" else ["-n", "1", "-o", str(folder / "command")]
-            command = timed([*PRESHAPE, verb, str(saved), *options, *out, "--no-cache"])
+            command = timed([*PRESHAPE, verb, str(picture), *options, *out])
             print(f"{each}: first {first:.2f} s, then {statistics.median(later):.2f} s; command {command}", flush=True)
+
+
+@app.command
+def compiling(picture: Path) -> None:
+    """The first command after installing, and the same again."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["NUMBA_CACHE_DIR"] = folder
+        for run in ("first", "second"):
+            print(
+                run,
+                timed([*PRESHAPE, "generate", str(picture), "-n", "1", "--preset", "draft", "-o", f"{folder}/{run}"]),
+            )
 
 
 if __name__ == "__main__":

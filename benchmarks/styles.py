@@ -17,10 +17,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from preshape import Model, Picture
+from preshape import Model, Picture, Style, Stylize, load_style
 from preshape.io.reading import pictures_in, read_picture
 from preshape.io.sheet import contact_sheet
-from preshape.tasks.stylize import Style, Stylize, load_style
 
 STYLES = "anime style", "Monet style", "Picasso style", "Van Gogh style"
 CONTENTS = "Matterhorn mountain", "Sunset", "A fire in the forest", "Grand canyon", "Oasis"

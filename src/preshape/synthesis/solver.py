@@ -21,10 +21,10 @@ from preshape.synthesis.upsampling import aligned, doubled, recut
 FEWEST_FREE_CELLS = 150
 LEAST_CHANGE = 0.12  # of the free places, at any variety
 # The search's budget on a grid of the usual size.
-STARTS = 10
+STARTS = 12
 MOST_EFFORT = 3
 TRIES = 3  # for each piece
-ROUNDS = ((2, 6, 24), (1, 20, 24))  # how many layouts go on, at how many spots each is refined, and the patches' reach
+ROUNDS = ((3, 6, 24), (1, 24, 24))  # how many layouts go on, at how many spots each is refined, and the patches' reach
 GUIDED_REACHES, GUIDED_SPOTS = (20, 14, 10, 7), 120
 
 

@@ -59,7 +59,7 @@ def _coverage(
     # Rare things survive on a smaller canvas, and are not repeated when a picture is completed.
     rare_share = 1.0 if completes else max(share, 1.0)
     target = usable * (share + (rare_share - share) * np.sqrt(saliency))
-    stiffness = (weights.coverage + weights.rare_coverage * importance) / rare_share
+    stiffness = weights.coverage * importance / rare_share
     return np.stack([-target, stiffness, weights.repetition * saliency], -1).reshape(-1, 3)
 
 

@@ -11,7 +11,7 @@ from preshape.synthesis.constraints import USUAL_VARIETY, Constraints
 @dataclass(frozen=True, kw_only=True)
 class Weights:
     # What a seam compares on its two sides.
-    tone: float = 0.95  # colour
+    tone: float = 1.2  # colour
     relief: float = 1.0  # colour, less its surroundings'
     grain: float = 1.5  # mean slope, down and across
     lines: float = 4.0  # long straight edges, such as a horizon
@@ -29,11 +29,10 @@ class Weights:
     guide: float = 7.0  # unlikeness to a sketch or an edit
 
     # What the whole layout pays.
-    coverage: float = 0.012  # showing a cell twice, or not at all
-    rare_coverage: float = 0.5  # the same, for a rare thing
+    coverage: float = 0.5  # showing a rare thing twice, or not at all
     repetition: float = 0.0  # each showing of a rare thing, where a picture is completed
-    one_shift: float = 0.2  # moving much of the picture by the same shift
-    unmoved: float = 0.125  # each cell that stays where it was
+    one_shift: float = 0.14  # moving much of the picture by the same shift
+    unmoved: float = 0.13  # each cell that stays where it was
     staying: float = 1.5  # missing the share that should stay, at a low variety or beside a kept region
     mix: float = 2.0  # leaving the source's shares of each kind of content
     moments: float = 4.0  # leaving the source's mean colour, contrast and sharpness
@@ -48,13 +47,13 @@ class Weights:
         }
         repetition = self.repetition
         if scene and any(constraints.wrap):  # what runs off a scene's edge cannot be whole on a tile, so it may go
-            scales |= {"coverage": 0.3, "rare_coverage": 0.3, "mix": 0.05, "moments": 0}
+            scales |= {"coverage": 0.3, "mix": 0.05, "moments": 0}
         if constraints.completes:  # the new part need not be like the whole
             scales |= {"staying": 0, "moments": 0}
             scales["mix"] = scales.get("mix", 1) * 0.05 * constraints.outpaints
             repetition = 0.1 if constraints.outpaints else 1.0
         if constraints.guide is not None:  # it says what goes where, whatever mix that makes
-            scales |= {"coverage": 0.1, "rare_coverage": 0.1, "height": 0.3 * scene}
+            scales |= {"coverage": 0.1, "height": 0.3 * scene}
             scales |= dict.fromkeys(("unmoved", "staying", "mix", "moments"), 0)
             repetition *= 0.1
         return replace(self, repetition=repetition, **{name: getattr(self, name) * by for name, by in scales.items()})

@@ -2,8 +2,8 @@ import numpy as np
 import torch
 from scipy.linalg import expm
 
-from preshape.synthesis import pose as poses
 from preshape.papers.mogan.augmentation import erase, flip, transform
+from preshape.synthesis import pose as poses
 from preshape.synthesis.pose import rates, velocity
 from preshape.synthesis.regions import SWAY, loop
 
