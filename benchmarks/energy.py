@@ -2,7 +2,7 @@
 
 python benchmarks/energy.py PICTURES [--score --lpips-weights FILE]
 
-Scores hardly see a cut object or a stepped horizon. So each row also gives the term's own cost, in the layouts that were
+Scores hardly see a cut object or a stepped horizon. So each row also gives the term's own cost, in the layouts
 found with it and in those found without it. If that does not rise, the other terms already do its work.
 """
 
@@ -14,6 +14,7 @@ import numpy as np
 
 import preshape
 from preshape.io.reading import pictures_in, read_picture
+from preshape.synthesis.border import Border, BorderedMap
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.energy import COMMIT, change_costs
 from preshape.synthesis.expansion import Window
@@ -25,11 +26,17 @@ from preshape.synthesis.source_map import SourceMap
 from preshape.synthesis.state import SolverState
 from preshape.synthesis.weights import Weights
 
-OF_OTHER_TASKS = "mirror", "guide", "repetition", "staying"  # these have no part in a plain variation
+OF_OTHER_TASKS = "mirror", "guide", "edge", "repetition", "staying"  # these have no part in a plain variation
 
 
 def energy(solver: Solver, layout: SourceMap) -> float:
-    state = SolverState(solver.features, solver.energy, layout.wrap, (0, 0, 0, 0))
+    state = SolverState(
+        solver.features,
+        solver.energy,
+        layout.wrap,
+        solver.canvas.held_pieces(solver.level),
+        solver.canvas.parts[solver.level],
+    )
     state.add_moments(solver.weights.moments)
     total = solver.energy.terms[:, 0] ** 2 @ solver.energy.terms[:, 1] + seam_costs(solver.features, layout.seams).sum()
     for label in np.unique(layout.labels):
@@ -58,7 +65,8 @@ def main(
 
     def scores(solvers: list[Solver]) -> str:
         made = (
-            [rendered(each, solver.draw(seed)) for seed in seeds] for each, solver in zip(sources, solvers, strict=True)
+            [rendered(each, BorderedMap(solver.draw(seed), Border(), each.size[::-1])) for seed in seeds]
+            for each, solver in zip(sources, solvers, strict=True)
         )
         rows = [
             preshape.score(each, some, lpips_weights=lpips_weights) for each, some in zip(sources, made, strict=True)
@@ -81,7 +89,8 @@ def main(
             for found in (usual, layouts(less))
         )
         worst = (off - on).argmax()
-        line = f"{term}: {on.mean():.1f} to {off.mean():.1f}; most on {sources[worst].name}, {on[worst]:.1f} to {off[worst]:.1f}"
+        line = f"{term}: {on.mean():.1f} to {off.mean():.1f}; "
+        line += f"most on {sources[worst].name}, {on[worst]:.1f} to {off[worst]:.1f}"
         print(line + (f"; {scores(less)}" if score else ""), flush=True)
 
 

@@ -14,7 +14,10 @@ from preshape.apps.cli import run
 from preshape.style import learning
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("variations", "layout", "styles", "objects", "batches", "api"))]
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("variations", "layout", "subjects", "styles", "objects", "batches", "api")),
+]
 TINY_PAPER = "--steps 1 --channels 4 --latent 4 --working-size 48"
 
 

@@ -19,6 +19,7 @@ TOWER = np.pad(np.ones((56, 12), bool), ((20, 4), (32, 76)))
 SEEDS = 4
 TASKS = {
     "generate": lambda: preshape.Model(ROCKET, "draft").generate(SEEDS),
+    "subjects": lambda: preshape.Model(ROCKET, "draft", subjects=TOWER).generate(SEEDS),
     "tile": lambda: preshape.Model(GRAVEL, "draft").generate(SEEDS, tile="xy"),
     "outpaint": lambda: preshape.Model(GRAVEL, "draft").outpaint(SEEDS, right=40),
     "fill": lambda: preshape.Model(ROCKET, "draft").fill(TOWER, SEEDS),

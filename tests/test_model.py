@@ -105,6 +105,8 @@ def test_samples_have_the_sources_bands_depth_and_range(scene, bands, dtype, top
 
 
 def test_sixteen_bits_give_the_same_layout_as_eight(scene):
+    # With 256 colours or fewer, the 8-bit sample would be held to its palette.
+    scene = scene + np.random.default_rng(0).integers(0, 3, scene.shape, np.uint8) * (scene < 250)
     eight, sixteen = (preshape.Model(each, "draft").generate()[0] for each in (scene, scene * np.uint16(257)))
     assert np.abs(sixteen.pixels / 257 - eight.pixels).max() <= 1.01  # rounded once when warped, once when blended
 

@@ -1,22 +1,28 @@
 """The API: learn a picture, load a model, and one method for each task."""
 
+import copy
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, TypeVar
 
+import numpy as np
+
 from preshape.errors import InputError
 from preshape.io.animation import Animation
 from preshape.io.cache import WeightCache
 from preshape.io.container import is_container, read_container, write_container
 from preshape.io.destination import signature
+from preshape.io.masks import read_mask
 from preshape.io.packing import pack_picture, unpack_picture
 from preshape.io.picture import Picture, PictureLike
 from preshape.io.reading import check_finite, describe, read_picture
 from preshape.learner import Learner, Progress, Weights
 from preshape.parallel import each_seed, each_seed_forked, may_fork
 from preshape.settings import LARGEST_SEED, MOST_SAMPLES, Background, Kind, Preset, Settings, Tile, check_number
+from preshape.subjects.search import SubjectSearch
+from preshape.synthesis.composition import at_shape
 from preshape.tasks.animate import Animate
 from preshape.tasks.carrying import Maps
 from preshape.tasks.edit import Edit
@@ -25,7 +31,8 @@ from preshape.tasks.generate import Generate
 from preshape.tasks.methods import method_for
 from preshape.tasks.outpaint import Outpaint
 from preshape.tasks.paint import Paint
-from preshape.tasks.sizes import SMALLEST_SIDE, Length, Size
+from preshape.tasks.resize import Resize
+from preshape.tasks.sizes import SMALLEST_SIDE, Aspect, Length, Size
 from preshape.tasks.stylize import Stylize, with_style
 from preshape.tasks.task import Plan, Sample, Task, mark_of
 from preshape.tasks.vary import Boxes, Vary
@@ -42,7 +49,9 @@ class Model:
 
     `source` is a picture (a path, a PIL image or an array) or the path of a model file. `cache` keeps trained weights
     between runs. `progress(stage, share)` is called while learning, and may raise to stop it. With `keep_metadata`,
-    samples have the picture's date, author and copyright.
+    samples have the picture's date, author and copyright. `subjects` is a mask of what must stay whole, "none", or
+    "auto" to find them, by networks whose files `subject_weights` may name. Left out, they are found for the tasks that
+    change the picture's shape.
     """
 
     def __init__(
@@ -54,12 +63,15 @@ class Model:
         cache: bool = True,
         progress: Progress | None = None,
         keep_metadata: bool = False,
+        subjects: PictureLike | None = None,
+        subject_weights: Sequence[str | os.PathLike[str]] = (),
     ) -> None:
         settings = Settings(preset=settings) if isinstance(settings, str) else settings
         weights: dict[str, Weights] = {}
-        self._subject, self.rank = describe(source), 0  # among the workers of this machine, which take GPUs in turn
+        mask, asked = None, False
+        self._subject, self._rank = describe(source), 0
         if isinstance(source, str | os.PathLike) and is_container(source):
-            picture, stored, weights = _read_model(source)
+            picture, stored, weights, mask, asked = _read_model(source)
             if settings not in (None, stored):
                 other = [name for name, value in asdict(stored).items() if value != getattr(settings, name)]
                 raise InputError(f"{source}: was learned with another {' and '.join(other)}; give its picture instead")
@@ -73,7 +85,14 @@ class Model:
                 f"the least is {SMALLEST_SIDE} a side"
             )
         kept = WeightCache() if cache else None
-        self.learner = Learner(picture, settings or Settings(), device, kept, progress, weights)
+        settings, word = settings or Settings(), subjects if isinstance(subjects, str) else ""
+        finds = word == "auto" or (subjects is None and not asked and method_for(settings).finds_subjects)
+        if word == "auto":
+            mask = None if asked else mask
+        elif subjects is not None:
+            mask = np.zeros((1, 1), bool) if word == "none" else read_mask(subjects, picture.size, "subjects")
+        self.learner = Learner(picture, settings, device, kept, progress, weights, mask, asked or subjects is not None)
+        self._search = SubjectSearch(finds, subject_weights)
         check_device(device)
 
     @property
@@ -88,6 +107,13 @@ class Model:
     def weights(self) -> dict[str, Weights]:
         """Of each network that has been trained, by its name in the model file."""
         return self.learner.weights
+
+    @property
+    def subjects(self) -> np.ndarray:
+        """Booleans of the picture's height and width: what is kept whole. They are found now, if they have not been."""
+        self._search.run(self.learner)
+        mask = self.learner.subjects
+        return at_shape(np.zeros((1, 1), bool) if mask is None else mask, self.picture.size[::-1])
 
     @property
     def progress(self) -> Progress | None:
@@ -109,15 +135,32 @@ class Model:
         With no plan it is that of the model's own file, which outlasts versions.
         """
         if plan is None:
-            return self.learner.mark(None, version=0)
-        return mark_of(self.learner, plan.identity, plan.trains and (device or resolve_device(self.learner.device)))
+            return self.learner.mark(self._search.identity(self.learner) if self.learner.subjects_asked else None, 0)
+        protects = self.learner.protects(plan.protects)
+        return mark_of(
+            self.learner,
+            [plan.identity, self._search.identity(self.learner)] if protects else plan.identity,
+            plan.trains and (device or resolve_device(self.learner.device)),
+        )
+
+    def prepare(self, plan: Plan[object]) -> None:
+        """Find the subjects if the plan needs them, so that all copies of this model agree on them."""
+        if self.learner.protects(plan.protects):
+            self._search.run(self.learner)
+
+    def moved(self, device: str, rank: int, cache: bool) -> "Model":
+        """A copy for a worker, which shares the weights. A machine's workers take its GPUs in turn, by `rank`."""
+        model = copy.copy(self)
+        model.learner, model._rank = replace(self.learner, device=device, cache=WeightCache() if cache else None), rank
+        return model
 
     def results(
         self, plan: Plan[Result], seeds: Sequence[int], finish: Callable[[Result], Finished]
     ) -> Iterator[Finished]:
         """Learn what is needed, then make the seeds side by side. `finish` runs in the thread that made each."""
         if plan.trains:
-            self.learner.device = resolve_device(self.learner.device, self.rank)
+            self.learner.device = resolve_device(self.learner.device, self._rank)
+        self.prepare(plan)
         make, pixels = plan.start(self.learner), plan.pixels(self.picture)
         if may_fork(seeds, pixels):
             return each_seed_forked(lambda seed: finish(make(seed)), seeds)
@@ -167,6 +210,7 @@ class Model:
         right: Length = 0,
         top: Length = 0,
         bottom: Length = 0,
+        aspect: Aspect | None = None,
         kind: Kind = "auto",
         tile: Tile | None = None,
         avoid: PictureLike | None = None,
@@ -174,9 +218,23 @@ class Model:
         style: "Style | str | os.PathLike[str] | None" = None,
         strength: float = 1.0,
     ) -> list[Sample]:
-        """The picture unchanged, with new margins in pixels or as "50%"."""
-        task = Outpaint(left=left, right=right, top=top, bottom=bottom, kind=kind, tile=tile, avoid=avoid, carry=carry)
+        """The picture unchanged, with margins in pixels or as "50%", or up to an `aspect` such as "16:9"."""
+        task = Outpaint(
+            left=left,
+            right=right,
+            top=top,
+            bottom=bottom,
+            aspect=aspect,
+            kind=kind,
+            tile=tile,
+            avoid=avoid,
+            carry=carry,
+        )
         return self.run(with_style(task, style, strength), n, seed)
+
+    def resize(self, size: Size | None = None, *, aspect: Aspect | None = None, carry: Maps = ()) -> Sample:
+        """The same picture at a `size`, or cut down to an `aspect` such as "9:16". Its subjects keep their shape."""
+        return self.run(Resize(size=size, aspect=aspect, carry=carry))[0]
 
     def fill(
         self,
@@ -255,12 +313,16 @@ class Model:
         """A style to save, or to put on any sample without further training. A `task` can give further settings."""
         task = task or Stylize(text=text, content=content, like=like)
         mark = self.mark(self.plan(replace(task, strength=1.0)))
-        self.learner.device = resolve_device(self.learner.device, self.rank)
+        self.learner.device = resolve_device(self.learner.device, self._rank)
         return replace(task.learn(self.learner), mark=mark)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one safetensors file. It contains the picture, so share it only as you would the picture."""
         picture, arrays = pack_picture(self.picture)
+        if self.learner.subjects_asked:
+            self._search.run(self.learner)
+        if self.learner.subjects is not None:
+            arrays["subjects/asked" if self.learner.subjects_asked else "subjects/found"] = self.learner.subjects
         for part, weights in self.learner.weights.items():
             arrays |= {f"weights/{part}/{name}": values for name, values in weights.items()}
         write_container(
@@ -279,9 +341,20 @@ def learn(
     cache: bool = True,
     progress: Progress | None = None,
     keep_metadata: bool = False,
+    subjects: PictureLike | None = None,
+    subject_weights: Sequence[str | os.PathLike[str]] = (),
 ) -> Model:
     """A `Model` that has learned all that variations need."""
-    return Model(source, settings, device=device, cache=cache, progress=progress, keep_metadata=keep_metadata).learn()
+    return Model(
+        source,
+        settings,
+        device=device,
+        cache=cache,
+        progress=progress,
+        keep_metadata=keep_metadata,
+        subjects=subjects,
+        subject_weights=subject_weights,
+    ).learn()
 
 
 def load(path: str | os.PathLike[str], *, device: str = "auto", keep_metadata: bool = False) -> Model:
@@ -312,7 +385,8 @@ def seed_range(n: int, seed: int) -> range:
     return range(seed, seed + n)
 
 
-def _read_model(path: str | os.PathLike[str]) -> tuple[Picture, Settings, dict[str, Weights]]:
+def _read_model(path: str | os.PathLike[str]) -> tuple[Picture, Settings, dict[str, Weights], np.ndarray | None, bool]:
+    """The last two are the subjects, and whether the user asked for them."""
     header, arrays = read_container(path, "model")
     weights: dict[str, Weights] = {}
     try:
@@ -326,4 +400,7 @@ def _read_model(path: str | os.PathLike[str]) -> tuple[Picture, Settings, dict[s
     if not method_for(settings).trains and (gone := [part for part in weights if not part.startswith("style-")]):
         warnings.warn(f"{path}: its {', '.join(gone)} are passed over, since no task needs them now", stacklevel=3)
         weights = {part: each for part, each in weights.items() if part not in gone}
-    return picture, settings, weights
+    mask = arrays.get("subjects/asked", arrays.get("subjects/found"))
+    if mask is not None and (mask.dtype != bool or mask.ndim != 2 or not mask.size):
+        raise InputError(f"{path}: the model file is damaged: its subjects are no mask")
+    return picture, settings, weights, mask, "subjects/asked" in arrays

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 import preshape
-from preshape.synthesis.border import NO_SIDES, border_of
+from preshape.synthesis.border import NO_SIDES, avoiding, border_of
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.solver import Solver
 from preshape.synthesis.source import Source
@@ -74,5 +74,7 @@ def test_masks_sketches_and_outpainting_copy_no_scrap_of_the_border(model, frame
 
 def test_generators_that_paint_get_a_layout_without_the_border(framed):
     source = Source(framed / np.float32(255))
-    cells = Solver(source, Constraints(source.shape()), whole=True).layout(0).source_map()
+    cells = (
+        Solver(source, avoiding(source.border, Constraints(source.shape()), source.shape())[1]).layout(0).source_map()
+    )
     assert cells.fetch(source.pyramid[source.level]).min(2).max() < 0.7

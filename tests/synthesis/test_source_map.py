@@ -40,7 +40,7 @@ def test_seams_are_where_the_source_does_not_continue(wrap, columns):
 
 def test_aligning_puts_stripes_back_in_line():
     stripes = np.sin(np.indices((60, 90))[0] * 0.8)[..., None].astype(np.float32)
-    result = aligned(two_pieces(shift=(1, 17), source=(60, 90)), stripes, pinned=0).fetch(stripes)
+    result = aligned(two_pieces(shift=(1, 17), source=(60, 90)), stripes, pinned=1).fetch(stripes)
     assert np.array_equal(result[:, 0], result[:, -1])
 
 

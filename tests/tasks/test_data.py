@@ -120,6 +120,15 @@ def test_a_sun_in_linear_light_leaves_the_sky_as_it_was(scene, sun):
         assert (sample.pixels[80:, :, 2] < 0.2).all()
 
 
+def test_a_sun_in_linear_light_does_not_stain_a_dark_sky():
+    photo = np.array(Image.open(preshape.example_path("rocket")).resize((192, 128), Image.Resampling.BOX))
+    photo, (y, x) = ((photo / 255) ** 2.2).astype(np.float32), np.mgrid[:128, :192]
+    photo[np.hypot(y - 25, x - 125) < 3] = 30_000, 27_000, 18_000
+    for sample in preshape.Model(photo, "draft").generate(6):
+        sky = sample.pixels[:60].max(2)
+        assert (sky[~ndimage.maximum_filter(sky > 2, 5)] > 0.3).mean() < 0.001  # only the rocket's tip is as bright
+
+
 def test_a_boolean_tiff_selects_its_ones_and_keeps_its_labels(model, scene):
     tifffile.imwrite("mask.tif", HOLE)
     (sample,) = model.fill("mask.tif")

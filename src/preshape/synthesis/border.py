@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from preshape.synthesis.axis_warp import AxisWarp
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.pyramid import Shape
@@ -42,12 +43,13 @@ class Border(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class BorderedMap:
-    """Where each pixel of a sample came from: a source map of what lies inside the border, if there is one."""
+    """Where each pixel of a sample came from: a source map, then a change of framing, and the border round both."""
 
     inner: SourceMap
     border: Border
     source_shape: Shape
     usable: Array | None = None  # inside the border, the source's pixels that may be read
+    framing: AxisWarp | None = None
 
     @property
     def wrap(self) -> Wrap:
@@ -61,11 +63,14 @@ class BorderedMap:
     @property
     def labels(self) -> Array:
         """(H, W): the piece at each place. The border is one more."""
-        return np.pad(self.inner.labels, self.border.sample, constant_values=len(self.inner.pieces))
+        return np.pad(self._framed(self.inner.labels), self.border.sample, constant_values=len(self.inner.pieces))
 
     def fetch(self, values: Array) -> Array:
         """Rearrange (h, w, ...) values that lie on the source. No value is changed or mixed."""
-        return self.border.around(values, self.inner.fetch)
+        return self.border.around(values, lambda inner: self._framed(self.inner.fetch(inner)))
+
+    def _framed(self, values: Array) -> Array:
+        return self.framing.fetch(values) if self.framing else values
 
 
 def split_off(sides: Sides, constraints: Constraints, source: Shape) -> tuple[Border, Constraints]:
@@ -85,7 +90,7 @@ def split_off(sides: Sides, constraints: Constraints, source: Shape) -> tuple[Bo
     on_canvas = held is not None or constraints.guide is not None
     if on_canvas and (bare or constraints.shape != source or (held is not None and not inside(held, sides).any())):
         return avoiding(sides, constraints, source)
-    layers = {name: getattr(constraints, name) for name in ("held", "avoid", "labels", "guide", "trust")}
+    layers = {name: getattr(constraints, name) for name in ("held", "parts", "avoid", "labels", "guide", "trust")}
     cropped: dict[str, Any] = {name: inside(layer, sides) for name, layer in layers.items() if layer is not None}
     shape = constraints.shape if bare else inner
     return Border(sides, NO_SIDES if bare else sides), replace(constraints, shape=shape, **cropped)

@@ -20,18 +20,21 @@ class Canvas:
         self.constraints, self.source = constraints, source
         self.margin = -np.array(constraints.origin) % (1 << coarsest)
         self.origin = constraints.origin + self.margin
-        self.centre = np.zeros(2, np.int64)  # of what is held, in the source
-        self.held = np.zeros(constraints.shape, bool) if constraints.held is None else self._placed(constraints.held)
+        placed, self.centres = np.zeros(constraints.shape, np.uint8), [np.zeros(4, np.int64)]
         if constraints.held is not None:
-            self.centre = (
-                np.array([np.flatnonzero(constraints.held.any(1 - k))[[0, -1]].sum() + 1 for k in range(2)]) // 2
-            )
-        self.frozen = [self._with_margin(self.held)]
+            self.centres = []  # of each held part: on the canvas, and in the source
+            for number, offset in enumerate(constraints.offsets or [(0, 0)], 1):
+                part = constraints.held if constraints.parts is None else constraints.parts == number
+                centre = np.array([np.flatnonzero(part.any(1 - k))[[0, -1]].sum() + 1 for k in range(2)]) // 2
+                self.centres.append(np.concatenate([centre + self.origin + offset, centre]))
+                placed[self._placed(part, offset)] = number
+        self.held, self.parts = placed > 0, [self._with_margin(placed)]  # each place's part, or 0
         self.avoided = [np.zeros(source, bool) if constraints.avoid is None else constraints.avoid]
         for _ in range(coarsest):
-            self.frozen.append(shrink_mask(self.frozen[-1]))
+            self.parts.append(shrink_mask(self.parts[-1]))
             self.avoided.append(shrink_mask(self.avoided[-1]))
-        if constraints.held is not None and constraints.avoid is not None:
+        self.frozen = [parts > 0 for parts in self.parts]
+        if constraints.held is not None and constraints.avoid is not None and constraints.parts is None:
             # A cell that is partly held and partly to be removed must be covered anew.
             removed = self._with_margin(self._placed(constraints.avoid & ~constraints.held))
             for level in range(1, coarsest + 1):
@@ -50,9 +53,15 @@ class Canvas:
                 return finer
         raise InputError("the mask leaves too little of the picture to build from")
 
-    def held_piece(self, level: int) -> tuple[int, ...]:
-        centre = self.centre >> level
-        return (*(centre + (self.origin >> level)).tolist(), *centre.tolist())
+    def held_pieces(self, level: int) -> list[tuple[int, ...]]:
+        return [tuple((centre >> level).tolist()) for centre in self.centres]
+
+    def shown(self, level: int) -> Array:
+        """The source cells that a sample is made of: those that may be copied, and those that are held."""
+        held = self.constraints.held
+        if held is None or self.constraints.completes:
+            return self.usable[level]
+        return self.usable[level] | held[:: 1 << level, :: 1 << level]
 
     def home(self, level: int) -> tuple[Array, Array]:
         """The source row that each row of the canvas corresponds to, and the same for columns."""
@@ -63,6 +72,11 @@ class Canvas:
             places = np.arange(size)
             home = places - (start >> level) if self.constraints.completes else (2 * places + 1) * extent // (2 * size)
             found.append(home.clip(0, extent - 1))
+        if self.constraints.offsets:  # the ground goes with the parts that stand on it
+            rows, shift = np.flatnonzero(self.frozen[level].any(1))[[0, -1]], self.constraints.offsets[0][0] >> level
+            size, extent = len(found[0]), shape_at(self.source, level)[0]
+            home = np.interp(np.arange(size), [-1, *rows, size], [-1, *(rows - shift), extent])
+            found[0] = np.rint(home).astype(int).clip(0, extent - 1)
         return found[0], found[1]
 
     def finished(self, source_map: SourceMap) -> SourceMap:
@@ -72,9 +86,9 @@ class Canvas:
         labels = np.ascontiguousarray(np.roll(source_map.labels, tuple(-self.margin), (0, 1))[:height, :width])
         return replace(source_map, labels=labels, pieces=source_map.pieces - (*self.margin, 0, 0), frozen=self.held)
 
-    def _placed(self, mask: Array) -> Array:
+    def _placed(self, mask: Array, offset: tuple[int, int] = (0, 0)) -> Array:
         placed = np.zeros(self.constraints.shape, bool)
-        (top, left), (height, width) = self.constraints.origin, self.constraints.shape
+        (top, left), (height, width) = np.add(self.constraints.origin, offset).tolist(), self.constraints.shape
         visible = mask[max(-top, 0) : height - top, max(-left, 0) : width - left]
         placed[max(top, 0) :, max(left, 0) :][: visible.shape[0], : visible.shape[1]] = visible
         return placed

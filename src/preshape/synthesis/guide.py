@@ -1,4 +1,4 @@
-"""Turn a sketch or an edited picture into what each cell of a layout is drawn toward."""
+"""Turn a sketch, an edited picture or a picture's edges into what each cell of a layout is drawn toward."""
 
 import numpy as np
 from scipy import ndimage
@@ -10,6 +10,7 @@ from preshape.synthesis.kernel import Array
 from preshape.synthesis.pyramid import reduced
 
 PAINTS, MATERIALS = 12, 14
+BROAD = 2.0  # cells. A texture is even at this scale, so its margins are left free
 
 
 def guidance(constraints: Constraints, cells: Array, level: int, weight: float) -> tuple[Array, Array, Array]:
@@ -27,6 +28,15 @@ def guidance(constraints: Constraints, cells: Array, level: int, weight: float) 
         likeness = _impression(offered.reshape(-1, offered.shape[2]), offered)[:, None] - _impression(paints, offered)
         offered += 0.6 * (paints[(likeness**2).sum(-1).argmin(1)].reshape(offered.shape) - offered)
     return wanted, offered, trust[..., 0] * weight / (offered.var((0, 1)).sum() + 1e-4)
+
+
+def continuation(cells: Array, usable: Array, home: tuple[Array, Array], weight: float) -> tuple[Array, Array, Array]:
+    """As `guidance`, for margins: each place wants the broad colour of the picture's nearest usable edge."""
+    tone = tone_of(cells)
+    nearest = ndimage.distance_transform_edt(~usable, return_distances=False, return_indices=True)
+    offered = ndimage.gaussian_filter(tone[tuple(nearest)], (BROAD, BROAD, 0))
+    wanted = offered[np.ix_(*home)]
+    return wanted, offered, np.full(wanted.shape[:2], weight / (tone.var((0, 1)).sum() + 1e-4))
 
 
 def in_the_photos_colours(sketch: Array, photo: Array) -> Array:

@@ -30,7 +30,7 @@ def warped(source_map: SourceMap, pyramid: Sequence[Array], usable: Array | None
     flow = (FRACTIONS * _residual_flow(source_map, pyramid)).astype(np.float32)
     result = source_map.warped(solve_poisson(source_map, lambda _: flow, REACH * (1 << len(pyramid))).astype(np.int16))
     if usable is not None:
-        result.warps()[~result.fetch(usable)] = 0
+        result.warps()[~result.fetch(usable) & ~result.frozen] = 0
     return result
 
 

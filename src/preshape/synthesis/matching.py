@@ -35,7 +35,7 @@ class Query(NamedTuple):
 
 def extending(state: SolverState, window: Window) -> Query:
     """To go on from what a window holds into its empty places."""
-    places, inside = state.places(state.held, window)
+    places, inside = state.places(state.held[0], window)
     empty = inside & (places[:, OLD] == ABSENT)
     near = grown(empty.reshape(window.height + 2, -1), 4).ravel()
     return Query(window, places, near & inside & ~empty, empty, (0.5, 0.35, 0.3, 0.15))
@@ -43,7 +43,7 @@ def extending(state: SolverState, window: Window) -> Query:
 
 def replacing(state: SolverState, window: Window, rim_only: bool) -> Query:
     """To agree with all that a window shows, or only with its rim and what is frozen."""
-    places, inside = state.places(state.held, window)
+    places, inside = state.places(state.held[0], window)
     frozen, matching = inside & state.energy.frozen[places[:, PLACE], places[:, PLACE + 1]], inside.copy()
     if rim_only:  # but for the sides where the canvas ends
         ring = places[:, PLACE:].reshape(window.height + 2, -1, 2)

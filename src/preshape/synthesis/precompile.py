@@ -11,5 +11,5 @@ from preshape.synthesis.upsampling import aligned, recut
 if __name__ == "__main__":
     colours, labels = np.ones((32, 32, 3), np.float32), np.tri(32, dtype=np.int32)
     halves = SourceMap(labels, np.array([[0, 0, 0, 0], [0, 0, 2, 2]]), labels < 0, (32, 32))
-    render(warped(aligned(halves, colours, 0), [colours] * 3), colours.astype(np.uint8))
+    render(warped(aligned(halves, colours, 1), [colours] * 3), colours.astype(np.uint8))
     recut(halves, halves.seams, SeamFeatures(colours, colours), labels >= 0, stagger=False)

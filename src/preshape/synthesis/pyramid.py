@@ -43,11 +43,11 @@ def resized(values: np.ndarray, shape: Shape, filter: Image.Resampling = Image.R
 
 
 def shrink_mask(mask: np.ndarray) -> np.ndarray:
-    """Whether each 2x2 block holds any of the mask."""
+    """The largest value in each 2x2 block: whether it holds any of a mask, or the number of a part in it."""
     rows = mask[::2].copy()
-    rows[: len(mask) // 2] |= mask[1::2]
+    np.maximum(rows[: len(mask) // 2], mask[1::2], out=rows[: len(mask) // 2])
     blocks = rows[:, ::2].copy()
-    blocks[:, : mask.shape[1] // 2] |= rows[:, 1::2]
+    np.maximum(blocks[:, : mask.shape[1] // 2], rows[:, 1::2], out=blocks[:, : mask.shape[1] // 2])
     return blocks
 
 

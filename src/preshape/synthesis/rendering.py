@@ -28,13 +28,19 @@ def rendered(picture: Picture, sample_map: BorderedMap) -> Picture:
     """The picture, or a continuous map that lies on it, rearranged. It gains no colour that a palette rules out."""
     if is_drawing(picture.swatches):
         return picture.with_pixels(sample_map.fetch(picture.pixels))
-    inner, usable = sample_map.inner, sample_map.usable
-    pixels = sample_map.border.around(picture.measured(), lambda values: render(inner, values, usable, picture.alpha))
+
+    def rearrange(values: Array) -> Array:
+        values = render(sample_map.inner, values, sample_map.usable, picture.alpha)
+        return sample_map.framing.resample(values, picture.alpha) if sample_map.framing else values
+
+    pixels = sample_map.border.around(picture.measured(), rearrange)
     return picture.with_mixed(snapped(pixels, picture.swatches), sample_map.fetch)
 
 
 def render(source_map: SourceMap, values: Array, usable: Array | None = None, alpha: bool = False) -> Array:
     """Read (h, w, C) values through the map and blend the seams. Nothing is read where `usable` is False."""
+    if source_map.is_identity:
+        return values
     # Along the rows first: numpy is slow to reduce straight to a few channels.
     limits = np.array([values.min(0).min(0), values.max(0).max(0)], np.float64)
     correction = np.zeros((0, 0, 0), np.float32)
@@ -43,26 +49,21 @@ def render(source_map: SourceMap, values: Array, usable: Array | None = None, al
         # Blending the alpha channel would make clear places faintly visible.
         blended = np.arange(values.shape[2]) < values.shape[2] - alpha
         correction = solve_poisson(source_map, lambda cell: steps(cell) * blended, REACH * max(source_map.source_shape))
-    return _read(
-        values, source_map.labels, source_map.pieces, source_map.period, source_map.warps(), correction, limits
-    )
+    result, whole = np.empty((*source_map.shape, values.shape[2]), values.dtype), values.dtype.kind != "f"
+    pieces = source_map.labels, source_map.pieces, source_map.period, source_map.warps()
+    _resample(values, *pieces, correction, limits, whole, result)
+    return result
 
 
 def sample_between(values: Array, positions: Array) -> Array:
-    """(n, C) at (n, 2) positions that need not be whole. Each is read as a piece of its own."""
+    """(n, C) floats at (n, 2) positions that need not be whole. Each is read as a piece of its own."""
     whole, fractions = np.divmod(np.rint(positions * FRACTIONS).astype(np.int64), FRACTIONS)
     labels = np.arange(len(positions), dtype=np.int32)[None]
     pieces = np.column_stack([np.zeros_like(whole[:, 0]), labels[0], whole])
     nothing = np.zeros((0, 0, 0), np.float32), np.zeros((2, 0))
-    return _read(values, labels, pieces, (NO_WRAP, NO_WRAP), fractions.astype(np.int16)[None], *nothing)[0]
-
-
-def _read(
-    values: Array, labels: Array, pieces: Array, period: Shape, warp: Array, correction: Array, limits: Array
-) -> Array:
-    result = np.empty((*labels.shape, values.shape[2]), values.dtype)
-    _resample(values, labels, pieces, period, warp, correction, limits, values.dtype.kind != "f", result)
-    return result
+    result = np.empty((1, len(positions), values.shape[2]), np.result_type(np.float32, values.dtype))
+    _resample(values, labels, pieces, (NO_WRAP, NO_WRAP), fractions.astype(np.int16)[None], *nothing, False, result)
+    return result[0]
 
 
 def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callable[[int], Array]:

@@ -5,16 +5,16 @@ from collections.abc import Collection
 
 import numpy as np
 
-from preshape.synthesis.border import BorderedMap, avoiding, split_off
 from preshape.synthesis.canvas import Canvas
 from preshape.synthesis.constraints import USUAL_VARIETY, Constraints
-from preshape.synthesis.guide import guidance
+from preshape.synthesis.guide import continuation, guidance
 from preshape.synthesis.labels import with_labels
 from preshape.synthesis.local_warp import warped
 from preshape.synthesis.scale import MOST_CELLS, USUAL_SIDE, is_scene
 from preshape.synthesis.search import Search
 from preshape.synthesis.source import Source
-from preshape.synthesis.state import HELD, SolverState
+from preshape.synthesis.source_map import SourceMap
+from preshape.synthesis.state import SolverState
 from preshape.synthesis.terms import energy_of
 from preshape.synthesis.upsampling import aligned, doubled, recut
 
@@ -25,26 +25,19 @@ STARTS = 12
 MOST_EFFORT = 3
 TRIES = 3  # for each piece
 ROUNDS = ((3, 6, 24), (1, 24, 24))  # how many layouts go on, at how many spots each is refined, and the patches' reach
-GUIDED_REACHES, GUIDED_SPOTS = (20, 14, 10, 7), 120
+GUIDED_REACHES, GUIDED_SPOTS, EDGE_SPOTS = (20, 14, 10, 7), 120, 12
 
 
 class Solver:
     """Holds what all seeds of one task share. `draw` may be called from several threads.
 
-    `without` names steps to leave out. With `whole`, a map of cells is on the grid of the whole source, border and all.
+    `without` names steps to leave out.
     """
 
-    def __init__(
-        self, source: Source, constraints: Constraints, without: Collection[str] = (), whole: bool = False
-    ) -> None:
-        self.without, self.source_shape = without, source.shape()
-        if whole:
-            self.border, constraints = avoiding(source.border, constraints, source.shape())
-        else:
-            self.border, constraints = split_off(source.border, constraints, source.shape())
-        source = source.inside(self.border.source)
-        self.source, self.constraints = source, constraints
+    def __init__(self, source: Source, constraints: Constraints, without: Collection[str] = ()) -> None:
+        self.source, self.constraints, self.without = source, constraints, without
         self.canvas = canvas = Canvas(constraints, source.shape(), source.level)
+        self.usable = None if constraints.avoid is None else canvas.usable[0]
         self.level = level = canvas.coarsest_usable(self._level_for_gaps())
         # A picture whose top must meet its bottom has no up and down.
         guessed = (
@@ -58,27 +51,27 @@ class Solver:
         if constraints.avoid is not None:
             features = features.hiding(canvas.avoided[level])
         self.weights, self.features = source.weights.suited(constraints, self.scene), features.for_seams()
-        guide = (
-            None
-            if constraints.guide is None
-            else guidance(constraints, source.pyramid[level], level, self.weights.guide)
-        )
+        guide = None
+        if constraints.guide is not None:
+            guide = guidance(constraints, source.pyramid[level], level, self.weights.guide)
+        elif constraints.outpaints:
+            guide = continuation(source.pyramid[level], canvas.usable[level], canvas.home(level), self.weights.edge)
         self.energy = energy_of(features, canvas, level, self.weights, guide)
 
-    def draw(self, seed: int) -> BorderedMap:
+    def draw(self, seed: int) -> SourceMap:
         source_map, source, canvas = self.layout(seed).source_map(), self.source, self.canvas
         for level in reversed(range(self.level)):
-            source_map = doubled(source_map, canvas.frozen[level], source.shape(level), HELD)
-            source_map.pieces[HELD] = canvas.held_piece(level)
+            source_map = doubled(source_map, canvas.parts[level] * canvas.frozen[level], source.shape(level))
+            held = canvas.held_pieces(level)
+            source_map.pieces[: len(held)] = held
             if "seam-search" not in self.without:
                 seams = source_map.seams  # the same places, however the pieces are then aligned
-                source_map = aligned(source_map, source.pyramid[level], HELD)
+                source_map = aligned(source_map, source.pyramid[level], len(held))
                 source_map = recut(source_map, seams, self.fine[level], canvas.usable[level], level % 2 == 1)
         source_map = canvas.finished(source_map)
-        usable = None if self.constraints.avoid is None else canvas.usable[0]
-        if "bending" not in self.without:
-            source_map = warped(source_map, source.pyramid[: self.level], usable)
-        return BorderedMap(source_map, self.border, self.source_shape, usable)
+        return (
+            source_map if "bending" in self.without else warped(source_map, source.pyramid[: self.level], self.usable)
+        )
 
     def layout(self, seed: int) -> SolverState:
         """On the grid of cells: several random starts, of which fewer and fewer are refined further."""
@@ -98,10 +91,18 @@ class Solver:
         for reach in GUIDED_REACHES if self.constraints.guide is not None else ():
             search.follow_guide(states[0], round(GUIDED_SPOTS * load), reach)
             search.refine(states[0], round(GUIDED_SPOTS * load / 3), reach)
+        for reach in GUIDED_REACHES[1:] if self.constraints.outpaints else ():
+            search.follow_guide(states[0], round(EDGE_SPOTS * load), reach)
         return states[0]
 
     def _start(self, search: Search, tries: int) -> SolverState:
-        state = SolverState(self.features, self.energy, self.constraints.wrap, self.canvas.held_piece(self.level))
+        state = SolverState(
+            self.features,
+            self.energy,
+            self.constraints.wrap,
+            self.canvas.held_pieces(self.level),
+            self.canvas.parts[self.level],
+        )
         if self.energy.frozen.any():
             state.extend_held(int(search.rng.integers(2, 9)))
         search.initialise(state, self._piece_shape(), tries)

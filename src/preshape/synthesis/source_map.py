@@ -112,6 +112,16 @@ class SourceMap:
     wrap: Wrap = (False, False)
     warp: Array | None = None
 
+    @classmethod
+    def identity(cls, shape: Shape) -> "SourceMap":
+        return cls(np.zeros(shape, np.int32), np.zeros((1, 4), np.int64), np.zeros(shape, bool), shape)
+
+    @property
+    def is_identity(self) -> bool:
+        return (
+            len(self.pieces) == 1 and not self.pieces.any() and self.shape == self.source_shape and not any(self.wrap)
+        )
+
     @property
     def shape(self) -> Shape:
         return self.labels.shape[0], self.labels.shape[1]

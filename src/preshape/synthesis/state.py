@@ -10,7 +10,6 @@ from preshape.synthesis.kernel import Array
 from preshape.synthesis.seam_cost import ABSENT, SeamFeatures
 from preshape.synthesis.source_map import EMPTY, SourceMap, Wrap
 
-HELD = 0  # the piece that shows frozen places
 Piece = tuple[int, ...]  # a place on the canvas (y, x), and the source position shown there
 
 
@@ -24,25 +23,28 @@ class Move(NamedTuple):
 
 
 class SolverState:
-    def __init__(self, features: SeamFeatures, energy: Energy, wrap: Wrap, held: Piece) -> None:
-        self.features, self.wrap, self.held = features, wrap, held
+    def __init__(self, features: SeamFeatures, energy: Energy, wrap: Wrap, held: list[Piece], parts: Array) -> None:
+        """`held` is the pieces that show the frozen places, and `parts` says which, counting from 1."""
+        self.features, self.wrap, self.held, self.parts = features, wrap, held, parts * energy.frozen
         self.held_energy = energy._replace(terms=energy.terms.copy(), moments=energy.moments.copy())
-        self.energy = self.held_energy._replace(overhang=(0, 0))  # only the held piece may be mirrored
+        self.energy = self.held_energy._replace(overhang=(0, 0))  # only a held piece may be mirrored
         self.labels: Array = np.full(energy.frozen.shape, EMPTY, np.int32)
-        self.pieces = np.array([held] * 32)  # the row after those in use is where a new piece is tried
-        self.label_of = {held: HELD}
+        self.pieces = np.array(held + held[:1] * 32)  # the row after those in use is where a new piece is tried
+        self.label_of = {piece: label for label, piece in enumerate(held)}
         self.cost = 0.0
         self.most_unmoved = np.inf  # how many places may show the source as it was
         self.empty = self.labels.size
-        if energy.frozen.any():
-            places, _ = self.places(held, Window(0, 0, *energy.frozen.shape))
-            self.commit(Move(held, places, np.pad(energy.frozen, 1).ravel(), 0))
+        for number, piece in enumerate(held if energy.frozen.any() else (), 1):
+            places, _ = self.places(piece, Window(0, 0, *parts.shape))
+            self.commit(Move(piece, places, np.pad(self.parts == number, 1).ravel(), 0))
 
     def extend_held(self, depth: int) -> None:
         """Let what is held run on for `depth` cells, so that its neighbours have room to choose their cut."""
-        rows, columns = (np.flatnonzero(self.energy.frozen.any(axis)) for axis in (1, 0))
-        window = self.window(rows[0] - depth, columns[0] - depth, rows[-1] + 1 + depth, columns[-1] + 1 + depth)
-        self.commit(self.attempt(self.held, window))
+        for number, piece in enumerate(self.held, 1):
+            rows, columns = (np.flatnonzero((self.parts == number).any(axis)) for axis in (1, 0))
+            if len(rows):
+                ends = rows[0] - depth, columns[0] - depth, rows[-1] + 1 + depth, columns[-1] + 1 + depth
+                self.commit(self.attempt(piece, self.window(*ends)))
 
     def would_copy(self, move: Move) -> bool:
         """Whether a move would leave the sample too nearly the source itself."""
@@ -70,7 +72,7 @@ class SolverState:
 
     def attempt(self, piece: Piece, window: Window) -> Move:
         places, free = self.places(piece, window)
-        energy, unary = self.held_energy if piece == self.held else self.energy, np.empty(len(places))
+        energy, unary = self.held_energy if piece in self.held else self.energy, np.empty(len(places))
         change_costs(energy, places, free, MARGINAL, unary)
         taken, seams = expand(self.features, places, window.width, free, unary)
         return Move(piece, places, taken, seams + change_costs(energy, places, taken, TRIAL, unary))

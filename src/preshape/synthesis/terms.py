@@ -26,10 +26,13 @@ def energy_of(features: Features, canvas: Canvas, level: int, weights: Weights, 
         canvas.home(level),
     )
     importance = features.saliency * np.clip(RARE_AREA / (features.saliency.sum() + 1), 1, 6)
-    coverage = _coverage(features.saliency, importance, usable, frozen.size, constraints.completes, weights)
-    shifts = _shifts(features.shape, frozen, constraints.variety, weights)
+    shown = canvas.shown(level)
+    coverage = _coverage(features.saliency, importance, shown, frozen.size, constraints.completes, weights)
+    shifts = _shifts(
+        features.shape, frozen & (constraints.avoid is None or constraints.parts is None), constraints.variety, weights
+    )
     mix = _mix(features.kind, -coverage[:, 0], frozen.size, weights)
-    moments = features.moments - np.average(features.moments, (0, 1), usable)
+    moments = features.moments - np.average(features.moments, (0, 1), shown)
     cells = features.structure, weights.cropping * importance, features.kind + len(coverage) + len(shifts), usable
     guide = guide or (np.zeros((*frozen.shape, 0)), np.zeros((*usable.shape, 0)), np.zeros(frozen.shape))
     return Energy(

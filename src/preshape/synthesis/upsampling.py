@@ -21,15 +21,15 @@ BAND = 3  # pixels that a seam may move at each scale
 MIRRORED = 0.4  # the cost of a pixel from past the source's edge, where symmetry would catch the eye
 
 
-def doubled(source_map: SourceMap, frozen: Array, source_shape: Shape, frozen_piece: int) -> SourceMap:
-    """The same map on a grid of `frozen`'s shape, whose frozen places show `frozen_piece`."""
-    labels = enlarged(source_map.labels, frozen.shape, 1)
-    labels[frozen] = frozen_piece
+def doubled(source_map: SourceMap, parts: Array, source_shape: Shape) -> SourceMap:
+    """The same map on a grid of `parts`'s shape. A place where that is not 0 shows piece `parts` - 1."""
+    labels, frozen = enlarged(source_map.labels, parts.shape, 1), parts > 0
+    labels[frozen] = parts[frozen] - 1
     return SourceMap(labels, source_map.pieces * 2, frozen, source_shape, source_map.wrap)
 
 
 def aligned(source_map: SourceMap, values: Array, pinned: int) -> SourceMap:
-    """Move each piece but `pinned` by up to a pixel, where that lines it up better with its neighbours."""
+    """Move each piece but the first `pinned` by up to a pixel, where that lines it up better with its neighbours."""
     first, second, step, a, b = source_map.seams
     sides = np.concatenate([source_map.labels[tuple(first.T)], source_map.labels[tuple(second.T)]])
     # What each side would show one step on, what the other side does show there, and that other side's piece.
@@ -37,12 +37,12 @@ def aligned(source_map: SourceMap, values: Array, pinned: int) -> SourceMap:
     order = np.argsort(sides, kind="stable")
     pieces, starts = np.unique(sides[order], return_index=True)
     outlines = dict(zip(pieces.tolist(), np.split(facing[order], starts[1:]), strict=False))
-    outlines.pop(pinned, None)
+    outlines = {piece: outline for piece, outline in outlines.items() if piece >= pinned}
     # The first pass spreads from one place, and heeds the pieces that it has passed. Otherwise two groups that are each
     # in line would stay out of line with each other.
-    distances = np.hypot(*(source_map.pieces[:, :2] - source_map.pieces[pinned, :2]).T)
+    distances = np.hypot(*(source_map.pieces[:, :2] - source_map.pieces[0, :2]).T)
     nudges, errors = np.zeros((len(distances), 2), np.int64), np.empty(len(NUDGES))
-    heed = np.where(np.arange(len(nudges)) == pinned, 1, UNSETTLED)
+    heed = np.where(np.arange(len(nudges)) < pinned, 1, UNSETTLED)
     for piece in sorted(outlines, key=distances.__getitem__) * 2:
         _mismatches(values, outlines[piece], nudges, heed, errors)
         nudges[piece] = NUDGES[errors.argmin() if errors.min() < NUDGE_GAIN * errors[0] else 0]

@@ -27,6 +27,7 @@ class Weights:
     cropping: float = 8.0  # a rare thing, cut by the sample's edge
     mirror: float = 0.1  # for each cell of depth past the source's edge
     guide: float = 7.0  # unlikeness to a sketch or an edit
+    edge: float = 3.0  # in a margin, unlikeness to the nearest edge of the picture
 
     # What the whole layout pays.
     coverage: float = 0.5  # showing a rare thing twice, or not at all

@@ -2,12 +2,15 @@
 
 import re
 
+import numpy as np
+
 from preshape.errors import InputError
 from preshape.io.metadata import MAX_PIXELS
 
 SMALLEST_SIDE, LONGEST_SIDE = 24, 65_500
 
 Length = int | str
+Aspect = str | float | tuple[float, float]
 Size = str | tuple[Length, Length]
 
 
@@ -29,6 +32,18 @@ def size_of(size: Size, source: tuple[int, int]) -> tuple[int, int]:
     if not isinstance(parts, list | tuple) or len(parts) != 2:
         raise InputError(f"size is {size!r}, but must be WIDTHxHEIGHT or a percentage, such as 1024x256 or 200%")
     return checked_output(pixels_of("size", parts[0], source[0]), pixels_of("size", parts[1], source[1]))
+
+
+def aspect_of(aspect: Aspect) -> float:
+    """Width over height, from `"16:9"`, a pair or a number."""
+    try:
+        parts = [float(part) for part in (re.split("[:/x]", aspect) if isinstance(aspect, str) else np.ravel(aspect))]
+        width, height = parts if len(parts) > 1 else (*parts, 1)
+        if min(width, height) > 0 and 1e-4 < width / height < 1e4:
+            return width / height
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"aspect is {aspect!r}, but must be WIDTH:HEIGHT, such as 16:9")
 
 
 def checked_output(width: int, height: int) -> tuple[int, int]:

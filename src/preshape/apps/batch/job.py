@@ -26,9 +26,7 @@ class JobResult:
 
 
 def run_job(job: Job, device: str, rank: int, cache: bool) -> JobResult:
-    model = Model(job.model.picture, job.model.settings, device=device, cache=cache, keep_metadata=True)
-    model.rank = rank
-    model.weights.update(job.model.weights)
+    model = job.model.moved(device, rank, cache)
     if job.task is None:
         return JobResult(model.learn().weights, [])
     return JobResult(model.weights, list(Output(model, job.task, job.format).encoded(job.seeds)))

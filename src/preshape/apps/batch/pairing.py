@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,39 +16,39 @@ from preshape.tasks.task import Task
 _MASKS = "mask", "keep", "avoid"
 
 
-class Pairing:
-    """A task in which a folder stands for that folder's file of each picture's name."""
+def task_for(task: Task, picture: Path) -> Task:
+    """The task, in which a folder stands for that folder's file of the picture's name."""
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
-        self._folders: dict[Path, dict[str, list[Path]]] = {}
+    def paired(_: str, file: Path | Carry) -> Path | Carry:
+        if isinstance(file, Path):
+            return partner_in(file, picture) if file.is_dir() else file
+        if isinstance(file.source, Path) and file.source.is_dir():
+            name = file.name or file.source.resolve().name
+            return replace(file, source=partner_in(file.source, picture), name=name)
+        return file
 
-    def task_for(self, picture: Path) -> Task:
-        if picture.suffix == MODEL_SUFFIX and Path(picture.stem).suffix.lower() in PICTURE_SUFFIXES:
-            picture = picture.with_suffix("")  # a.jpg.safetensors pairs up as a.jpg does
+    return _with_files(task, paired)
 
-        def paired(_: str, file: Path | Carry) -> Path | Carry:
-            if isinstance(file, Path):
-                return self._partner(file, picture) if file.is_dir() else file
-            if isinstance(file.source, Path) and file.source.is_dir():
-                name = file.name or file.source.resolve().name
-                return replace(file, source=self._partner(file.source, picture), name=name)
-            return file
 
-        return _with_files(self.task, paired)
+def partner_in(folder: Path, picture: Path) -> Path:
+    """The folder's file of the picture's name, or else of its stem."""
+    if picture.suffix == MODEL_SUFFIX and Path(picture.stem).suffix.lower() in PICTURE_SUFFIXES:
+        picture = picture.with_suffix("")  # a.jpg.safetensors pairs up as a.jpg does
+    namesakes = _by_stem(folder.resolve(), folder.stat().st_mtime_ns).get(picture.stem, [])
+    partners = [name for name in namesakes if name == picture.name] or namesakes
+    if not partners:
+        raise InputError(f"{folder} has no picture named {picture.stem}")
+    if len(partners) > 1:
+        raise InputError(f"{folder} has {' and '.join(partners)}, and either could be meant")
+    return folder / partners[0]
 
-    def _partner(self, folder: Path, picture: Path) -> Path:
-        if folder not in self._folders:
-            self._folders[folder] = defaultdict(list)
-            for path in pictures_in(folder):
-                self._folders[folder][path.stem].append(path)
-        namesakes = self._folders[folder].get(picture.stem, [])
-        partners = [path for path in namesakes if path.name == picture.name] or namesakes
-        if not partners:
-            raise InputError(f"{folder} has no picture named {picture.stem}")
-        if len(partners) > 1:
-            raise InputError(f"{folder} has {' and '.join(path.name for path in partners)}, and either could be meant")
-        return partners[0]
+
+@lru_cache(32)
+def _by_stem(folder: Path, _modified: int) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for path in pictures_in(folder):
+        names[path.stem].append(path.name)
+    return names
 
 
 def files_of(task: Task) -> list[Path]:

@@ -16,8 +16,8 @@ from preshape.errors import PreshapeError
 
 app = App(name="preshape", help="Give it one picture, and it makes more.", help_format="plaintext")
 COMMANDS: tuple[Callable[..., int | None], ...] = (
-    generate.generate, generate.outpaint, generate.fill, stylize.stylize, drawing.paint, drawing.edit, objects.vary,
-    objects.animate, ui.ui, learn.learn, score.score, example.example,
+    generate.generate, generate.resize, generate.outpaint, generate.fill, stylize.stylize, drawing.paint, drawing.edit,
+    objects.vary, objects.animate, ui.ui, learn.learn, score.score, example.example,
 )  # fmt: skip
 for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)

@@ -59,6 +59,32 @@ def generate(
     return write_samples(source, styling.around(task), n, writing, opening)
 
 
+def resize(
+    source: Path,
+    /,
+    *,
+    size: str | None = None,
+    aspect: str | None = None,
+    writing: Writing = WRITING,
+    carried: Carried = CARRIED,
+    opening: Opening = OPENING,
+) -> int:
+    """Give a picture another shape, changing it as little as possible.
+
+    Parameters
+    ----------
+    source
+        A picture, a model file, or a folder of them.
+    size
+        WIDTHxHEIGHT in pixels or percentages, such as 60%x100%.
+    aspect
+        In place of a size: a shape such as 9:16. One side stays, and the other gets shorter.
+    """
+    from preshape.tasks.resize import Resize
+
+    return write_samples(source, Resize(size=size, aspect=aspect, carry=carried.maps()), 1, writing, opening)
+
+
 def outpaint(
     source: Path,
     /,
@@ -67,6 +93,7 @@ def outpaint(
     right: str = "0",
     top: str = "0",
     bottom: str = "0",
+    aspect: str | None = None,
     n: Count = 1,
     kind: Kind = "auto",
     tile: Tile | None = None,
@@ -90,6 +117,8 @@ def outpaint(
         How much to add above.
     bottom
         How much to add below.
+    aspect
+        In place of those: add evenly on two sides, up to a shape such as 16:9.
     n
         How many samples.
     kind
@@ -102,7 +131,15 @@ def outpaint(
     from preshape.tasks.outpaint import Outpaint
 
     task = Outpaint(
-        left=left, right=right, top=top, bottom=bottom, kind=kind, tile=tile, avoid=avoid, carry=carried.maps()
+        left=left,
+        right=right,
+        top=top,
+        bottom=bottom,
+        aspect=aspect,
+        kind=kind,
+        tile=tile,
+        avoid=avoid,
+        carry=carried.maps(),
     )
     return write_samples(source, styling.around(task), n, writing, opening)
 

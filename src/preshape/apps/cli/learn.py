@@ -51,15 +51,15 @@ def learn(
             raise InputError(f"{out}: each picture in {source} gets a model of its own, so --out must be a folder")
 
         def jobs_for(each: "SourceFile", _: object) -> "Jobs":
-            model = open_model(each, opening.settings, opening.keep_metadata)
-            path, wanted = model_path(model, each.path, out, each.name, force)
+            model = open_model(each, opening.settings, **opening.model_options)
+            path, wanted = model_path(model, opening.inputs(each.path), out, each.name, force)
             return wanted and (yield from learning(model, path))
 
         say("Each model contains its picture, so share it only as you would the picture.")
         return run_folder(source, out, jobs_for, sharing, opening)
     with progress_bar() as progress:
         model = opening.model(source, progress)
-        path, wanted = model_path(model, source, out, source.stem if out.is_dir() else None, force)
+        path, wanted = model_path(model, opening.inputs(source), out, source.stem if out.is_dir() else None, force)
         if wanted:
             model.learn().save(path)
     saved = "Saved" if wanted else "Already saved:"

@@ -103,7 +103,7 @@ def animate(
         output = Output(opening.model(source, progress), task, out.suffix if out else None)
         mark, usual = f"{output.mark}-{seed:04d}", Path(f"{source.stem}-loop.webp")
         path = out or (usual if force else free_name(usual, mark))
-        if not needs_writing(path, mark, filter(None, (source, mask)), force):
+        if not needs_writing(path, mark, filter(None, (*opening.inputs(source), mask)), force):
             say(f"{path} is there already.")
             return 0
         write_atomically(path, next(output.encoded(seeds))[0])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter, Token
 
@@ -80,7 +80,13 @@ class Opening:
     Parameters
     ----------
     preset
-        default and draft rearrange the picture's own pixels; paper trains the papers' networks.
+        The default rearranges the picture's own pixels; draft does not look for subjects; paper trains the papers'
+        networks.
+    subjects
+        What stays whole: auto finds people, animals and things; none; or a mask of them. Left out, they are found
+        when the picture changes shape.
+    subject_weights
+        A local file of DETR's or DINOv2's weights, in place of the download. Repeat it for both.
     working_size
         The long side at which the picture is studied. It comes from the picture; raise it if small things get cut.
     keep_metadata
@@ -88,6 +94,8 @@ class Opening:
     """
 
     preset: Preset | None = None
+    subjects: str | None = None
+    subject_weights: Paths = ()
     working_size: MaybeWhole = None
     keep_metadata: Flag = False
     networks: Networks = field(default_factory=Networks)
@@ -99,13 +107,19 @@ class Opening:
         chosen = {name: options[name] for name in Settings.__dataclass_fields__ if options[name] is not None}
         return Settings(**chosen) if chosen else None
 
+    @property
+    def model_options(self) -> dict[str, Any]:
+        subjects = self.subjects if self.subjects is None or self.subjects in ("auto", "none") else Path(self.subjects)
+        chosen = {"subjects": subjects, "subject_weights": self.subject_weights, "keep_metadata": self.keep_metadata}
+        return chosen | {"cache": self.networks.cache}
+
+    def inputs(self, source: Path) -> list[Path]:
+        return [source, *([Path(self.subjects)] if self.subjects else []), *self.subject_weights]
+
     def model(self, source: Path, progress: Callable[[str, float], None] | None = None) -> "Model":
         from preshape.model import Model
 
-        device, cache = self.networks.device, self.networks.cache
-        return Model(
-            source, self.settings, device=device, cache=cache, progress=progress, keep_metadata=self.keep_metadata
-        )
+        return Model(source, self.settings, device=self.networks.device, progress=progress, **self.model_options)
 
 
 @Parameter(name="*", group=Group("A folder of pictures", sort_key=5))

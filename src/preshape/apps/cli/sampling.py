@@ -38,7 +38,10 @@ def _write_for_picture(source: Path, task: "Task[Sample]", n: int, writing: Writ
     with progress_bar() as progress:
         output = Output(model := opening.model(source, progress), task, writing.format)
         shown = [writing.out / output.names(seed)[-1] for seed in seeds[:ON_A_SHEET]]
-        mark, inputs = f"sheet {output.mark} {seeds.start} to {seeds.stop}.", [source, *files_of(task), *shown]
+        mark, inputs = (
+            f"sheet {output.mark} {seeds.start} to {seeds.stop}.",
+            [*opening.inputs(source), *files_of(task), *shown],
+        )
         if sheet and needs_writing(sheet, mark, inputs, writing.force):
             contact_sheet([model.picture]).suffix(sheet.suffix)
         for note in output.plan.notes:
@@ -54,18 +57,18 @@ def _write_for_picture(source: Path, task: "Task[Sample]", n: int, writing: Writ
 
 def _write_for_folder(folder: Path, task: "Task[Sample]", n: int, writing: Writing, opening: Opening) -> int:
     from preshape.apps.batch.client import open_model, sampling
-    from preshape.apps.batch.pairing import Pairing
+    from preshape.apps.batch.pairing import task_for
     from preshape.model import seed_range
     from preshape.output import Output
 
-    seeds, pairing, out, said = seed_range(n, writing.seed), Pairing(task), writing.out, set[str]()
+    seeds, out, said = seed_range(n, writing.seed), writing.out, set[str]()
     if writing.sheet:
         raise InputError(f"{folder}: is a folder, and --sheet shows the samples of one picture")
     if out.resolve() == folder.resolve():
         raise InputError(f"{out}: holds the pictures, and a rerun would take samples for more; choose another --out")
 
     def jobs_for(source: "SourceFile", workers: "Workers") -> "Jobs":
-        model, paired = open_model(source, opening.settings, opening.keep_metadata), pairing.task_for(source.path)
+        model, paired = open_model(source, opening.settings, **opening.model_options), task_for(task, source.path)
         output = Output(model, paired, writing.format, workers.device)
         for note in output.plan.notes:
             if note not in said:

@@ -131,7 +131,7 @@ def stylize(
             model = opening.model(source, progress)
             Output(model, task, writing.format).missing(writing.out, [])  # whatever is wrong, say so before training
             mark = Output(model, replace(task, strength=1.0)).mark
-            wanted = needs_writing(save_style, mark, [source, *files_of(task)], writing.force)
+            wanted = needs_writing(save_style, mark, [*opening.inputs(source), *files_of(task)], writing.force)
             if wanted:
                 model.learn_style(task).save(save_style)
         say(f"{'Saved' if wanted else 'Already saved:'} {save_style}.")

@@ -19,6 +19,7 @@ from preshape.papers.frpss.rearrangement import cell_preshapes, lift
 from preshape.papers.frpss.recipe import Recipe
 from preshape.papers.learning import learn
 from preshape.papers.tensors import to_colours, to_tensor
+from preshape.synthesis.border import avoiding
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.pyramid import shape_at
@@ -42,7 +43,7 @@ class LayoutPainter:
         def rearrange(seed: int) -> tuple[Tensor, Tensor]:
             cells = source_map = solver().layout(seed).source_map()
             for finer in range(source.level - 1, self.working - 1, -1):
-                source_map = doubled(source_map, np.zeros(source.shape(finer), bool), source.shape(finer), 0)
+                source_map = doubled(source_map, np.zeros(source.shape(finer), np.uint8), source.shape(finer))
             return self._rearranged(cells, seed), to_tensor(
                 render(source_map, source.pyramid[self.working]), self.device
             )
@@ -69,7 +70,7 @@ class LayoutPainter:
         return cell_preshapes(self.painter.latent())
 
     def _solver(self, constraints: Constraints) -> Solver:
-        return Solver(self.source, constraints, self.without, whole=True)
+        return Solver(self.source, avoiding(self.source.border, constraints, self.source.shape())[1], self.without)
 
     def _rearranged(self, cells: SourceMap, seed: int) -> Tensor:
         """Z*: the cells fetched through the map, with FAGS between the two sides of each seam."""

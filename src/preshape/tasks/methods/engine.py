@@ -8,15 +8,15 @@ from scipy import ndimage
 
 from preshape.errors import InputError
 from preshape.io.picture import Picture
-from preshape.learner import Learner
+from preshape.learner import Learner, Protection
 from preshape.synthesis.canvas import Canvas
 from preshape.synthesis.changes import fitted_colours, foreign_area
+from preshape.synthesis.composition import Composer
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.harmonising import harmonised
 from preshape.synthesis.pyramid import enlarged, reduced
 from preshape.synthesis.regions import Region
 from preshape.synthesis.rendering import rendered
-from preshape.synthesis.solver import Solver
 from preshape.synthesis.source import Source
 from preshape.tasks.carrying import CarriedMap
 from preshape.tasks.methods.method import Method, Mover
@@ -32,19 +32,21 @@ def source_of(learner: Learner) -> Source:
 class Engine(Method):
     title = "graph-cut synthesis"
     trains = False
+    finds_subjects = True
 
     def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
         _check_room(picture, constraints)
         steering = next((each for each in carried if each.kind != "values"), None)
         origin, without = constraints.origin if constraints.completes else None, self.settings.without
+        protects = _protection(picture, constraints)
 
         def start(learner: Learner) -> Sampler:
-            solver = Solver(
-                learner.once(source_of), replace(constraints, labels=steering.labels() if steering else None), without
-            )
+            steered = replace(constraints, labels=steering.labels() if steering else None)
+            subjects = learner.subjects if learner.protects(protects) else None
+            composer = Composer(learner.once(source_of), steered, subjects, without)
 
             def sample(seed: int) -> Sample:
-                sample_map = solver.draw(seed)
+                sample_map = composer.draw(seed)
                 maps = {each.picture.name: each.rearranged(sample_map) for each in carried}
                 return Sample.of(rendered(picture, sample_map), seed, origin, maps, sample_map)
 
@@ -53,6 +55,7 @@ class Engine(Method):
         return Plan(
             [vars(constraints), [(each.picture.name, each.kind, each.picture) for each in carried]],
             start,
+            protects=protects,
             maps={each.picture.name: each.picture.placed(origin) for each in carried},
             size=constraints.shape[::-1],
             notes=tuple(each.note for each in carried if each.note),
@@ -92,6 +95,19 @@ class Engine(Method):
         from preshape.synthesis.mesh import ElasticMesh
 
         return ElasticMesh(learner.picture, region)
+
+
+class Draft(Engine):
+    """With no network at all. It looks for subjects only when asked to."""
+
+    finds_subjects = False
+
+
+def _protection(picture: Picture, constraints: Constraints) -> Protection:
+    if constraints.guide is not None or (constraints.completes and not constraints.outpaints):
+        return "never"  # a fill, a sketch and an edit say themselves what becomes of a subject
+    # At the picture's own size, protection costs much variety where things are many or span the frame.
+    return "always" if constraints.shape != picture.size[::-1] and not any(constraints.wrap) else "if asked"
 
 
 def _check_room(picture: Picture, constraints: Constraints) -> None:

@@ -38,6 +38,7 @@ class Method(ABC):
     settings: Settings
     title: ClassVar[str]
     trains: ClassVar[bool] = True
+    finds_subjects: ClassVar[bool] = False
     unsupported: ClassVar[tuple[str, ...]] = ()
 
     def refuse(self, *verbs: str, **options: object) -> None:
@@ -81,7 +82,9 @@ class Method(ABC):
             return sample
 
         identity = ["stylize", goal.identity(), steps, mask, strength]
-        return Plan(identity, start, self.trains or not isinstance(goal, Style), notes=variations.notes)
+        return Plan(
+            identity, start, self.trains or not isinstance(goal, Style), variations.protects, notes=variations.notes
+        )
 
 
 def styled(sample: Sample, source: Picture, style: "Style", strength: float, mask: np.ndarray | None = None) -> Sample:

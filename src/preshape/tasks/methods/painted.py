@@ -13,7 +13,9 @@ from preshape.tasks.task import Plan, Sample, Sampler
 
 class Painted(Method):
     title = "no-carry-detail"
-    unsupported = "outpaint", "fill", "paint", "edit", "vary", "animate", "tile", "keep", "avoid", "carry", "mask"
+    unsupported = (
+        "resize", "outpaint", "fill", "paint", "edit", "vary", "animate", "tile", "keep", "avoid", "carry", "mask",
+    )  # fmt: skip
 
     def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
         def start(learner: Learner) -> Sampler:

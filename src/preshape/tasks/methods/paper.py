@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 class Paper(Method):
     title = "the paper preset"
     unsupported = (
-        "fill", "variety", "kind", "size", "tile", "keep", "avoid", "carry", "top", "bottom", "mask", "strength",
-        "style", "style_steps", "save_style",
+        "resize", "fill", "variety", "kind", "size", "tile", "keep", "avoid", "carry", "top", "bottom", "mask",
+        "strength", "style", "style_steps", "save_style",
     )  # fmt: skip
 
     def refuse(self, *verbs: str, **options: object) -> None:

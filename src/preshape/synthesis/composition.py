@@ -1,0 +1,146 @@
+"""A whole sample: the border is set aside, the subjects are placed, the rest is solved round them, and it is framed.
+
+Placing the subjects first is MOGAN's split into regions and a background.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from preshape.synthesis.axis_warp import AxisWarp
+from preshape.synthesis.border import BorderedMap, inside, split_off
+from preshape.synthesis.constraints import Constraints
+from preshape.synthesis.framing import framing
+from preshape.synthesis.kernel import Array
+from preshape.synthesis.placement import Part, parts_of, place, with_shadows
+from preshape.synthesis.pyramid import Shape, enlarged, grown, resized, shape_at, shrink_mask
+from preshape.synthesis.scale import is_scene
+from preshape.synthesis.solver import Solver
+from preshape.synthesis.source import Source
+from preshape.synthesis.source_map import SourceMap
+
+LEAST_BACKGROUND = 0.3  # of the picture. With less, there is too little to build another from
+EDGE = 7  # cells. What fills the frame is continued from this much of its edge
+WIDER = 0.4  # how far the view may draw back, at full variety
+LARGE = 0.12, 0.35  # subjects' shares of the picture, between which framing takes over from rearranging
+
+
+def at_shape(mask: Array, shape: Shape) -> Array:
+    """A mask that spans the picture, on another grid."""
+    if mask.shape == shape:
+        return mask
+    return np.asarray(Image.fromarray(mask * np.uint8(255)).resize(shape[::-1], Image.Resampling.BILINEAR)) > 100
+
+
+class Composer:
+    """Holds what all seeds of one task share. `draw` may be called from several threads."""
+
+    def __init__(
+        self, source: Source, constraints: Constraints, subjects: Array | None = None, without: Collection[str] = ()
+    ) -> None:
+        self.source_shape, self.without = source.shape(), without
+        self.border, constraints = split_off(source.border, constraints, source.shape())
+        self.source = source = source.inside(self.border.source)
+        self.subjects, self.parts = np.zeros(source.shape(source.level), bool), list[Part]()
+        if subjects is not None and subjects.any():
+            subjects = inside(at_shape(subjects, self.source_shape), self.border.source)
+            for _ in range(source.level):
+                subjects = shrink_mask(subjects)
+            self.subjects = subjects
+            constraints = self._protecting(constraints) if constraints.rearranges else constraints
+        self.constraints = constraints
+        self.solver = Solver(source, constraints, without) if constraints.rearranges and not self.parts else None
+
+    def draw(self, seed: int) -> BorderedMap:
+        if self.solver:
+            return BorderedMap(self.solver.draw(seed), self.border, self.source_shape, self.solver.usable)
+        rng, constraints = np.random.default_rng([seed, 1]), self.constraints
+        solver = self._placed(rng) if constraints.rearranges else None
+        source_map = solver.draw(seed) if solver else SourceMap.identity(self.source.shape())
+        result = BorderedMap(source_map, self.border, self.source_shape, solver.usable if solver else None)
+        share = float(np.interp(self.subjects.mean(), LARGE, (0, 1))) if solver else float(constraints.rearranges)
+        if any(constraints.wrap) or (source_map.shape == constraints.shape and not share):
+            return result
+        return replace(result, framing=self._framing(source_map, share * (0.15 + constraints.variety), rng))
+
+    def _framing(self, source_map: SourceMap, variety: float, rng: np.random.Generator) -> AxisWarp:
+        features, level = self.source.features(self.source.level), self.source.level
+        cell = 1 << level
+        places = np.mgrid[: source_map.shape[0] : cell, : source_map.shape[1] : cell].transpose(1, 2, 0)
+        pieces = source_map.pieces[source_map.labels[::cell, ::cell]]
+        shown = ((places + pieces[..., 2:] - pieces[..., :2]) >> level).clip(0, np.subtract(features.shape, 1))
+        detail = features.structure * (1 + 3 * features.saliency)
+        subjects, detail = (each[shown[..., 0], shown[..., 1]] for each in (self.subjects, detail))
+        return framing(subjects, detail, source_map.shape, self.constraints.shape, variety, rng)
+
+    @cached_property
+    def _along(self) -> Array:
+        return with_shadows(self.subjects, self.source.pyramid[self.source.level].mean(2))
+
+    def _protecting(self, constraints: Constraints) -> Constraints:
+        """Choose the parts to place. No other piece may copy a subject, if there is anything else to copy."""
+        level, shape = self.source.level, self.source.shape()
+        parts = parts_of(self.subjects, self._along)
+        if constraints.kind == "auto" and not constraints.wrap[0]:
+            # A large subject stands on something. Only a small one on an even ground may be anywhere.
+            stands = self.subjects.mean() > LARGE[0] or is_scene(self.source.features(level).look)
+            constraints = replace(constraints, kind="scene" if stands else "texture")
+        if constraints.held is None:
+            avoided = np.zeros(shape, bool) if constraints.avoid is None else constraints.avoid
+            avoided = resized(avoided[..., None], self.subjects.shape)[..., 0] > 0
+            # One that two opposite edges cut cannot be whole on a longer canvas, nor any cut one on a tile.
+            longer = np.greater(constraints.shape, shape)
+            self.parts = [
+                part
+                for part in parts
+                if not (
+                    avoided[tuple(part.cells.T)].any()
+                    or part.cut[longer].all(1).any()
+                    or part.cut[list(constraints.wrap)].any()
+                )
+            ]
+        barred = self._along.copy()
+        for part in parts:  # what spans the picture and must get longer is scenery, and is built like the rest
+            if not constraints.outpaints and part not in self.parts and part.cut.all(1).any():
+                barred[tuple(part.cells.T)] = False
+        crowded = not self.parts and 1 - grown(barred, 3).mean() < LEAST_BACKGROUND / 2
+        if constraints.outpaints and (crowded or any(part.cut[1].all() for part in parts)):
+            barred[:EDGE] = barred[-EDGE:] = barred[:, :EDGE] = barred[:, -EDGE:] = False
+        elif crowded or not barred.any():
+            return constraints
+        avoid = enlarged(barred, shape, level)
+        return replace(constraints, avoid=avoid if constraints.avoid is None else avoid | constraints.avoid)
+
+    def _placed(self, rng: np.random.Generator) -> Solver | None:
+        """For the smallest canvas, from the sample's shape up to the source's, on which the parts fit."""
+        source, constraints, level = self.source, self.constraints, self.source.level
+        numbers = np.zeros(self.subjects.shape, np.uint8)
+        for number, part in enumerate(self.parts, 1):
+            numbers[tuple(part.cells.T)] = number
+        if (numbers == 0).mean() < LEAST_BACKGROUND and not any(constraints.wrap):
+            return None
+        look = source.features(level).look
+        free_rows = constraints.kind != "scene"
+        asked, whole = np.array(constraints.shape), np.array(source.shape())
+        if not (any(constraints.wrap) or any(part.cut.all(1).any() for part in self.parts)):
+            # The view draws back, which makes the subjects smaller and gives them room to move.
+            wider = WIDER * constraints.variety * np.interp(self.subjects.mean(), (0, LARGE[0]), (0, 1)) * rng.random()
+            asked = (asked * (1 + wider)).astype(int)
+        for share in (0,) if any(constraints.wrap) else np.linspace(0, 1, 6):
+            shape = np.maximum(asked, asked + share * (whole - asked)).astype(int)
+            if tuple(shape) != constraints.shape or any(part.cut[:, 1].any() for part in self.parts):
+                # A part on the far edge moves by whole cells, and must still end there.
+                shape = np.where(constraints.wrap, shape, shape + (whole - shape) % (1 << level))
+            size = int(shape[0]), int(shape[1])
+            if (
+                shifts := place(self.parts, look, shape_at(size, level), constraints.variety, free_rows, rng)
+            ) is not None:
+                parts = enlarged(numbers, source.shape(), level)
+                offsets = tuple((int(y) << level, int(x) << level) for y, x in shifts)
+                return Solver(
+                    source, replace(constraints, shape=size, held=parts > 0, parts=parts, offsets=offsets), self.without
+                )
+        return Solver(source, constraints, self.without) if any(constraints.wrap) else None

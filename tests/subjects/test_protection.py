@@ -1,0 +1,159 @@
+import pickle
+
+import huggingface_hub
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from scipy import ndimage
+
+import preshape
+from preshape.apps.cli import run
+from preshape.subjects import finding, weights
+from preshape.synthesis.axis_warp import AxisWarp
+from preshape.tasks.outpaint import Outpaint
+
+Y, X = np.mgrid[:96, :128]
+PEOPLE = np.select([(abs(Y - 55) < 16) & (abs(X - 30) < 5), (abs(Y - 60) < 14) & (abs(X - 95) < 7)], [1, 2])
+PLACES = np.dstack([Y, X])
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="module")
+def guarded(scene):
+    """The people are as green and blue as what is behind them, so only the mask can keep them whole."""
+    return preshape.Model(scene, subjects=PEOPLE > 0)
+
+
+def assert_whole(sample):
+    shown, places = sample.source_map.fetch(PEOPLE), sample.source_map.fetch(PLACES)
+    for person in (1, 2):
+        assert ndimage.label(shown == person)[1] == 1
+        (rows, columns), (home_rows, home_columns) = (
+            ndimage.find_objects(each)[person - 1] for each in (shown, PEOPLE)
+        )
+        own = places[rows, columns]
+        assert (shown[rows, columns] == person).all()
+        assert np.diff(own[..., 1], axis=1).min() >= 0, "mirrored"
+        assert np.abs(own[0, 0] - (home_rows.start, home_columns.start)).max() <= 1
+        assert np.abs(own[-1, -1] + 1 - (home_rows.stop, home_columns.stop)).max() <= 1
+        height, width = home_rows.stop - home_rows.start, home_columns.stop - home_columns.start
+        assert abs(own.shape[1] - own.shape[0] * width / height) < 1.5, "squeezed"
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 999), st.integers(50, 200), st.integers(70, 140))
+def test_each_subject_is_shown_once_and_whole_at_any_size(guarded, seed, width, height):
+    (sample,) = guarded.generate(seed=seed, size=(width, height))
+    assert sample.size == (width, height)
+    assert_whole(sample)
+
+
+def test_subjects_move_apart_and_stay_on_one_ground(guarded):
+    shown = [sample.source_map.fetch(PEOPLE) for sample in guarded.generate(12)]
+    gaps = np.array([np.subtract(*ndimage.center_of_mass(each, each, (2, 1))) for each in shown])
+    assert np.ptp(gaps[:, 1]) > 15
+    assert np.abs(gaps[:, 0] - 5).max() <= 1.5
+
+
+def test_outpainting_repeats_no_subject(guarded, scene):
+    for sample in guarded.outpaint(3, left="100%", right="100%"):
+        assert np.array_equal(sample.source_map.fetch(PEOPLE), np.pad(PEOPLE, ((0, 0), (128, 128))))
+        assert np.array_equal(sample.pixels[:, 128:256], scene)
+
+
+def test_a_scene_made_taller_gets_more_sky_and_more_grass(model):
+    for sample in model.outpaint(3, aspect="9:16"):
+        sky = sample.pixels[..., 2] > 150
+        assert sample.size == (128, 228)
+        assert sky[:110].all()
+        assert not sky[118:].any()
+
+
+@pytest.mark.parametrize(("options", "size"), [({"size": "60%x100%"}, (77, 96)), ({"aspect": "16:9"}, (128, 72))])
+def test_resizing_keeps_the_order_of_things_and_the_subjects_shape(guarded, options, size):
+    sample = guarded.resize(**options, carry=[preshape.Carry(PEOPLE.astype(np.uint8), name="people")])
+    places = sample.source_map.fetch(PLACES)
+    assert sample.size == size
+    assert min(np.diff(places[..., 0], axis=0).min(), np.diff(places[..., 1], axis=1).min()) >= 0
+    assert np.array_equal(sample.maps["people"].pixels[..., 0], sample.source_map.fetch(PEOPLE))
+    assert_whole(sample)
+
+
+def test_resizing_to_the_same_size_changes_nothing(guarded, scene):
+    assert np.array_equal(guarded.resize("100%").pixels, scene)
+
+
+@pytest.mark.parametrize("options", [{}, {"size": "50%", "aspect": "1:1"}, {"aspect": "wide"}, {"aspect": "0:1"}])
+def test_resizing_needs_one_shape(guarded, options):
+    with pytest.raises(preshape.InputError, match="aspect"):
+        guarded.resize(**options)
+
+
+def test_an_even_warp_is_lanczos_resampling(scene):
+    values = scene[..., :1].astype(np.float32)
+    found = AxisWarp(np.linspace(0, 96, 61), np.linspace(0, 128, 201)).resample(values)[..., 0]
+    expected = np.array(Image.fromarray(values[..., 0]).resize((200, 60), Image.Resampling.LANCZOS))
+    np.testing.assert_allclose(found[4:-4, 6:-6], expected.clip(values.min(), values.max())[4:-4, 6:-6], atol=0.01)
+
+
+def test_a_model_file_and_a_pickle_keep_the_subjects(guarded):
+    guarded.save("a.safetensors")
+    for copy in (preshape.load("a.safetensors"), pickle.loads(pickle.dumps(guarded))):
+        assert np.array_equal(copy.subjects, PEOPLE > 0)
+        assert np.array_equal(copy.generate()[0].pixels, guarded.generate()[0].pixels)
+
+
+def test_subjects_are_found_once_and_only_where_they_are_needed(scene, monkeypatch):
+    calls = []
+    monkeypatch.setattr(finding, "find_subjects", lambda *_: calls.append(1) or PEOPLE > 0)
+    (plain,) = preshape.Model(scene).generate()
+    preshape.Model(scene, "draft").resize("50%")
+    assert not calls
+    model = preshape.Model(scene)
+    assert_whole(model.resize("60%x100%"))
+    assert np.array_equal(model.generate()[0].pixels, plain.pixels)
+    assert_whole(preshape.Model(scene, subjects="auto").generate()[0])
+    assert len(calls) == 1
+
+
+def test_without_the_networks_it_says_so_and_goes_on_under_another_mark(scene, monkeypatch):
+    def unreachable(*_):
+        raise ConnectionError
+
+    online = preshape.Model(scene)
+    mark = online.mark(online.plan(Outpaint(left=20)))
+    monkeypatch.setattr(weights, "_fetched", weights._fetched.__wrapped__)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", unreachable)
+    offline = preshape.Model(scene)
+    with pytest.warns(UserWarning, match="cannot be downloaded") as said:
+        assert offline.mark(offline.plan(Outpaint(left=20))) != mark
+    assert len(said) == 1
+    assert np.array_equal(
+        offline.outpaint(left=20)[0].pixels, preshape.Model(scene, "draft").outpaint(left=20)[0].pixels
+    )
+
+
+def test_local_weights_serve_and_other_files_are_refused(guarded):
+    files = weights.weight_files()
+    assert weights.weight_files(files[::-1]) == files
+    guarded.save("a.safetensors")
+    with pytest.raises(preshape.InputError, match=r"a\.safetensors: is not"):
+        weights.weight_files(["a.safetensors"])
+
+
+def test_a_folder_takes_a_folder_of_masks_and_gives_the_same_files(scene, tmp_path):
+    for name, pixels in {"pictures": scene, "masks": PEOPLE > 0}.items():
+        (tmp_path / name).mkdir()
+        Image.fromarray(pixels).save(f"{name}/a.png")
+    assert run(["resize", "pictures", "--aspect", "1:1", "--subjects", "masks", "-o", "all", "--jobs", "1"]) == 0
+    assert run(["resize", "pictures/a.png", "--aspect", "1:1", "--subjects", "masks/a.png", "-o", "one"]) == 0
+    (together,), (alone,) = (list((tmp_path / name).rglob("*.png")) for name in ("all", "one"))
+    assert (together.name, together.read_bytes()) == (alone.name, alone.read_bytes())
