@@ -157,3 +157,12 @@ def test_a_folder_takes_a_folder_of_masks_and_gives_the_same_files(scene, tmp_pa
     assert run(["resize", "pictures/a.png", "--aspect", "1:1", "--subjects", "masks/a.png", "-o", "one"]) == 0
     (together,), (alone,) = (list((tmp_path / name).rglob("*.png")) for name in ("all", "one"))
     assert (together.name, together.read_bytes()) == (alone.name, alone.read_bytes())
+
+
+@pytest.mark.parametrize("width", [56, 101, 256])
+def test_the_parts_of_a_keep_mask_move_independently(model, scene, width):
+    for sample in model.generate(2, keep=PEOPLE > 0, size=(width, 96)):
+        held = sample.source_map.inner.frozen
+        assert np.array_equal(np.sort(sample.pixels[held], axis=None), np.sort(scene[PEOPLE > 0], axis=None))
+        centres = ndimage.center_of_mass(held, sample.source_map.fetch(PEOPLE), (1, 2))
+        np.testing.assert_allclose(centres, [(55, 30 * width / 128), (60, 95 * width / 128)], atol=0.06 * width)

@@ -65,7 +65,9 @@ def outlines(boxes: Array, chances: Array, features: Array, looks: Array) -> Arr
         small = box.sum() < (3 * FINE) ** 2
         thing = box & (small | (unlike > min(0.4 * np.percentile(unlike[box], 90), 0.25)))
         # A thing stays in one part where a rail or a branch crosses it.
-        found |= np.maximum.accumulate(thing) & np.maximum.accumulate(thing[::-1])[::-1]
+        for axis in range(2):
+            thing = (thing.cumsum(axis) > 0) & (thing.cumsum(axis) - thing < thing.sum(axis, keepdims=True))
+        found |= thing
     return ndimage.binary_fill_holes(found)
 
 

@@ -15,7 +15,7 @@ from preshape.synthesis.border import BorderedMap, inside, split_off
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.framing import framing
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.placement import Part, parts_of, place, with_shadows
+from preshape.synthesis.placement import MOST_PARTS, Part, check_fits, parts_of, place, with_shadows
 from preshape.synthesis.pyramid import Shape, enlarged, grown, resized, shape_at, shrink_mask
 from preshape.synthesis.scale import is_scene
 from preshape.synthesis.solver import Solver
@@ -46,11 +46,10 @@ class Composer:
         self.source = source = source.inside(self.border.source)
         self.subjects, self.parts = np.zeros(source.shape(source.level), bool), list[Part]()
         if subjects is not None and subjects.any():
-            subjects = inside(at_shape(subjects, self.source_shape), self.border.source)
-            for _ in range(source.level):
-                subjects = shrink_mask(subjects)
-            self.subjects = subjects
+            self.subjects = self._cells(inside(at_shape(subjects, self.source_shape), self.border.source))
             constraints = self._protecting(constraints) if constraints.rearranges else constraints
+        if constraints.held is not None and not constraints.completes and constraints.shape != source.shape():
+            constraints = self._kept_apart(constraints, constraints.held)
         self.constraints = constraints
         self.solver = Solver(source, constraints, without) if constraints.rearranges and not self.parts else None
 
@@ -65,6 +64,34 @@ class Composer:
         if any(constraints.wrap) or (source_map.shape == constraints.shape and not share):
             return result
         return replace(result, framing=self._framing(source_map, share * (0.15 + constraints.variety), rng))
+
+    def _cells(self, mask: Array) -> Array:
+        for _ in range(self.source.level):
+            mask = shrink_mask(mask)
+        return mask
+
+    def _holding(self, constraints: Constraints, parts: list[Part], shifts: list[Array]) -> Constraints:
+        """The parts, each moved by its shift. Where a mask is held already, only its own pixels are."""
+        numbers, level = np.zeros(self.subjects.shape, np.uint8), self.source.level
+        for number, part in enumerate(parts, 1):
+            numbers[tuple(part.cells.T)] = number
+        numbers = enlarged(numbers, self.source.shape(), level)
+        numbers = numbers if constraints.held is None else numbers * constraints.held
+        offsets = tuple((int(y) << level, int(x) << level) for y, x in shifts)
+        return replace(constraints, held=numbers > 0, origin=(0, 0), parts=numbers, offsets=offsets)
+
+    def _kept_apart(self, constraints: Constraints, kept: Array) -> Constraints:
+        """On a canvas of another size, each part of a kept region has its own place. Failing that, they move as one."""
+        level, cells = self.source.level, self._cells(kept)
+        if 1 < len(parts := parts_of(cells, cells)) < MOST_PARTS:
+            # Whole cells only: a part that reached into the last, partial one would lose pixels.
+            canvas = constraints.shape[0] >> level, constraints.shape[1] >> level
+            for free_rows in (False, True):
+                rng, look = np.random.default_rng(0), self.source.features(level).look
+                if (shifts := place(parts, look, canvas, 0, free_rows, rng)) is not None:
+                    return self._holding(constraints, parts, shifts)
+        check_fits(kept, constraints.shape)
+        return constraints
 
     def _framing(self, source_map: SourceMap, variety: float, rng: np.random.Generator) -> AxisWarp:
         features, level = self.source.features(self.source.level), self.source.level
@@ -117,10 +144,8 @@ class Composer:
     def _placed(self, rng: np.random.Generator) -> Solver | None:
         """For the smallest canvas, from the sample's shape up to the source's, on which the parts fit."""
         source, constraints, level = self.source, self.constraints, self.source.level
-        numbers = np.zeros(self.subjects.shape, np.uint8)
-        for number, part in enumerate(self.parts, 1):
-            numbers[tuple(part.cells.T)] = number
-        if (numbers == 0).mean() < LEAST_BACKGROUND and not any(constraints.wrap):
+        taken = sum(len(part.cells) for part in self.parts) / self.subjects.size
+        if 1 - taken < LEAST_BACKGROUND and not any(constraints.wrap):
             return None
         look = source.features(level).look
         free_rows = constraints.kind != "scene"
@@ -135,12 +160,7 @@ class Composer:
                 # A part on the far edge moves by whole cells, and must still end there.
                 shape = np.where(constraints.wrap, shape, shape + (whole - shape) % (1 << level))
             size = int(shape[0]), int(shape[1])
-            if (
-                shifts := place(self.parts, look, shape_at(size, level), constraints.variety, free_rows, rng)
-            ) is not None:
-                parts = enlarged(numbers, source.shape(), level)
-                offsets = tuple((int(y) << level, int(x) << level) for y, x in shifts)
-                return Solver(
-                    source, replace(constraints, shape=size, held=parts > 0, parts=parts, offsets=offsets), self.without
-                )
+            shifts = place(self.parts, look, shape_at(size, level), constraints.variety, free_rows, rng)
+            if shifts is not None:
+                return Solver(source, self._holding(replace(constraints, shape=size), self.parts, shifts), self.without)
         return Solver(source, constraints, self.without) if any(constraints.wrap) else None

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 from scipy import ndimage
 
+from preshape.errors import InputError
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.pyramid import Shape, grown
 
@@ -79,6 +80,13 @@ def parts_of(subjects: Array, along: Array) -> list[Part]:
             cut = np.array([[body[0].any(), body[-1].any()], [body[:, 0].any(), body[:, -1].any()]])
             parts.append(Part(np.argwhere(body), np.argwhere(cells), np.argwhere(cells & grown(~cells, 1)), cut))
     return sorted(parts, key=lambda part: -len(part.cells))[:MOST_PARTS]
+
+
+def check_fits(kept: Array, canvas: Shape) -> None:
+    """For a region that moves as one, in pixels."""
+    for axis, way in enumerate(("tall", "wide")):
+        if (extent := np.ptp(np.flatnonzero(kept.any(1 - axis))) + 1) > canvas[axis]:
+            raise InputError(f"the keep mask's region is {extent} pixels {way}, but the output is only {canvas[axis]}")
 
 
 def place(

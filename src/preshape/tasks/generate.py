@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from preshape.errors import InputError
 from preshape.io.masks import read_mask
 from preshape.io.picture import Picture, PictureLike
 from preshape.settings import Kind, Settings, Tile
 from preshape.synthesis.constraints import Constraints
+from preshape.synthesis.placement import check_fits
 from preshape.tasks.carrying import Maps, read_maps
 from preshape.tasks.methods import method_for
 from preshape.tasks.options import constraints_for, given
@@ -42,12 +44,11 @@ def _keeping(constraints: Constraints, kept: np.ndarray) -> Constraints:
     """On a canvas of another size, what is kept has the same share of the room to either side of it."""
     if constraints.avoid is not None and (clash := int((kept & constraints.avoid).sum())):
         raise InputError(f"the keep and avoid masks clash: {clash:,} pixels are in both")
+    for box in ndimage.find_objects(ndimage.label(kept)[0]):
+        check_fits(kept[box], constraints.shape)
     origin = []
     for axis, (size, source) in enumerate(zip(constraints.shape, kept.shape, strict=True)):
         first, last = np.flatnonzero(kept.any(1 - axis))[[0, -1]].tolist()
         extent = last + 1 - first
-        if extent > size:
-            way = ("tall", "wide")[axis]
-            raise InputError(f"the keep mask's region is {extent} pixels {way}, but the output is only {size}")
         origin.append(round(first * (size - extent) / max(source - extent, 1)) - first)
     return replace(constraints, held=kept, origin=(origin[0], origin[1]))

@@ -107,7 +107,8 @@ def _protection(picture: Picture, constraints: Constraints) -> Protection:
     if constraints.guide is not None or (constraints.completes and not constraints.outpaints):
         return "never"  # a fill, a sketch and an edit say themselves what becomes of a subject
     # At the picture's own size, protection costs much variety where things are many or span the frame.
-    return "always" if constraints.shape != picture.size[::-1] and not any(constraints.wrap) else "if asked"
+    resizes = constraints.shape != picture.size[::-1] and constraints.held is None and not any(constraints.wrap)
+    return "always" if resizes or constraints.outpaints else "if asked"
 
 
 def _check_room(picture: Picture, constraints: Constraints) -> None:
