@@ -31,4 +31,4 @@ def with_labels(features: Features, fine: list[SeamFeatures], labels: Array) -> 
     cell = 1 << len(fine)
     names, classes = np.unique(labels[::cell, ::cell], return_inverse=True)
     classes = classes if len(names) <= MOST_CLASSES else classes.clip(0, 1)
-    return features.with_labels((1 if packed else 3) * marked**2, classes), steered
+    return features.with_labels((1 if packed else 12) * marked**2, classes), steered
