@@ -89,8 +89,10 @@ class Model:
         finds = word == "auto" or (subjects is None and not asked and method_for(settings).finds_subjects)
         if word == "auto":
             mask = None if asked else mask
+        elif word == "none":
+            mask = np.zeros((1, 1), bool)
         elif subjects is not None:
-            mask = np.zeros((1, 1), bool) if word == "none" else read_mask(subjects, picture.size, "subjects")
+            mask = read_mask(subjects, picture.size, "subjects", any_share=True)
         self.learner = Learner(picture, settings, device, kept, progress, weights, mask, asked or subjects is not None)
         self._search = SubjectSearch(finds, subject_weights)
         check_device(device)

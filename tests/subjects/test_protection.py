@@ -166,3 +166,13 @@ def test_the_parts_of_a_keep_mask_move_independently(model, scene, width):
         assert np.array_equal(np.sort(sample.pixels[held], axis=None), np.sort(scene[PEOPLE > 0], axis=None))
         centres = ndimage.center_of_mass(held, sample.source_map.fetch(PEOPLE), (1, 2))
         np.testing.assert_allclose(centres, [(55, 30 * width / 128), (60, 95 * width / 128)], atol=0.06 * width)
+
+
+def test_a_tile_with_a_subject_on_its_lower_edge_has_the_size_asked_for(scene):
+    model = preshape.Model(scene, subjects=(Y > 60) & (abs(X - 60) < 8))
+    assert model.generate(tile="x", size=(128, 101))[0].size == (128, 101)
+
+
+def test_an_empty_mask_means_no_subjects(model, scene):
+    (sample,) = preshape.Model(scene, subjects=PEOPLE < 0).generate(size="70%")
+    assert np.array_equal(sample.pixels, model.generate(size="70%")[0].pixels)

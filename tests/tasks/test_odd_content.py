@@ -58,20 +58,23 @@ def test_outpainting_a_dither_ends(kind):
     assert sample.pixels[121:].mean() == pytest.approx(pixels.mean(), abs=5)
 
 
-@pytest.mark.parametrize("verb", ["generate", "outpaint", "fill", "paint", "edit", "vary", "animate"])
+@pytest.mark.parametrize("verb", ["generate", "resize", "outpaint", "fill", "paint", "edit", "vary", "animate"])
 @settings(max_examples=30)
 @given(st.sampled_from(KINDS), st.sampled_from(SHAPES), st.data())
 @pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:.*left out")
 def test_every_task_ends(verb, kind, shape, data):
     pixels, draw = content(kind, shape), data.draw
-    model, mask, size = preshape.Model(pixels, "draft"), draw(masks(shape)), shape[::-1]
+    subjects, mask, size = draw(st.none() | masks(shape)), draw(masks(shape)), shape[::-1]
     common = {"kind": draw(st.sampled_from(["auto", "scene", "texture"])), "avoid": draw(st.none() | masks(shape))}
     common["carry"] = [preshape.Carry(mask, "labels")] if draw(st.booleans()) else []
     tile = draw(st.sampled_from([None, None, "x", "y", "xy"]))
     try:
+        model = preshape.Model(pixels, "draft", subjects=subjects)
         if verb == "generate":
             size, keep = draw(st.sampled_from([size, (24, 24), (190, 33)])), draw(st.sampled_from([None, mask]))
             (sample,) = model.generate(size=size, tile=tile, keep=keep, variety=draw(shares), **common)
+        elif verb == "resize":
+            sample = model.resize(size := draw(st.sampled_from([size, (24, 24), (190, 33)])), carry=common["carry"])
         elif verb == "outpaint":
             margins = {side: draw(st.sampled_from([0, 1, 45])) for side in ("left", "right", "top", "bottom")}
             size = size[0] + margins["left"] + margins["right"], size[1] + margins["top"] + margins["bottom"]

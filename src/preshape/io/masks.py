@@ -10,11 +10,14 @@ from preshape.io.reading import describe, read_map
 _LARGEST_CLASS = 15
 
 
-def read_mask(source: PictureLike, size: tuple[int, int], role: str, erased_from: Picture | None = None) -> np.ndarray:
+def read_mask(
+    source: PictureLike, size: tuple[int, int], role: str, erased_from: Picture | None = None, any_share: bool = False
+) -> np.ndarray:
     """Booleans of shape (height, width): the light part, the classes, or the strokes on a transparent layer.
 
     `size` is the picture's (width, height), and `role` is what messages call the mask, such as "keep". If the mask
-    is the picture `erased_from` with a hole erased in it, the hole is selected.
+    is the picture `erased_from` with a hole erased in it, the hole is selected. With `any_share`, it may select nothing
+    or everything.
     """
     mask = read_map(source)
     subject = f"{describe(source)}: the {role} mask"
@@ -22,6 +25,8 @@ def read_mask(source: PictureLike, size: tuple[int, int], role: str, erased_from
         raise InputError(f"{subject} is {mask.size[0]}x{mask.size[1]}, but the picture is {size[0]}x{size[1]}")
     selected = _erased(mask.expanded(), erased_from) if erased_from else None
     selected = _selection(mask) if selected is None else selected
+    if any_share:
+        return selected
     if not selected.any():
         raise InputError(f"{subject} is empty: it selects nothing (white selects, as do strokes on transparency)")
     if selected.all():

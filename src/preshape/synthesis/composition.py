@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
+from preshape.errors import InputError
 from preshape.synthesis.axis_warp import AxisWarp
 from preshape.synthesis.border import BorderedMap, inside, split_off
 from preshape.synthesis.constraints import Constraints
@@ -44,6 +45,7 @@ class Composer:
         self.source_shape, self.without = source.shape(), without
         self.border, constraints = split_off(source.border, constraints, source.shape())
         self.source = source = source.inside(self.border.source)
+        self.unprotected = constraints
         self.subjects, self.parts = np.zeros(source.shape(source.level), bool), list[Part]()
         if subjects is not None and subjects.any():
             self.subjects = self._cells(inside(at_shape(subjects, self.source_shape), self.border.source))
@@ -51,7 +53,7 @@ class Composer:
         if constraints.held is not None and not constraints.completes and constraints.shape != source.shape():
             constraints = self._kept_apart(constraints, constraints.held)
         self.constraints = constraints
-        self.solver = Solver(source, constraints, without) if constraints.rearranges and not self.parts else None
+        self.solver = self._solver(constraints) if constraints.rearranges and not self.parts else None
 
     def draw(self, seed: int) -> BorderedMap:
         if self.solver:
@@ -64,6 +66,15 @@ class Composer:
         if any(constraints.wrap) or (source_map.shape == constraints.shape and not share):
             return result
         return replace(result, framing=self._framing(source_map, share * (0.15 + constraints.variety), rng))
+
+    def _solver(self, constraints: Constraints) -> Solver:
+        """Subjects that leave too little background to build from are no reason to refuse a picture."""
+        try:
+            return Solver(self.source, constraints, self.without)
+        except InputError:
+            if constraints.avoid is self.unprotected.avoid:
+                raise
+            return Solver(self.source, replace(constraints, avoid=self.unprotected.avoid), self.without)
 
     def _cells(self, mask: Array) -> Array:
         for _ in range(self.source.level):
@@ -156,11 +167,11 @@ class Composer:
             asked = (asked * (1 + wider)).astype(int)
         for share in (0,) if any(constraints.wrap) else np.linspace(0, 1, 6):
             shape = np.maximum(asked, asked + share * (whole - asked)).astype(int)
-            if tuple(shape) != constraints.shape or any(part.cut[:, 1].any() for part in self.parts):
+            if not any(constraints.wrap) and any(part.cut[:, 1].any() for part in self.parts):
                 # A part on the far edge moves by whole cells, and must still end there.
-                shape = np.where(constraints.wrap, shape, shape + (whole - shape) % (1 << level))
+                shape += (whole - shape) % (1 << level)
             size = int(shape[0]), int(shape[1])
             shifts = place(self.parts, look, shape_at(size, level), constraints.variety, free_rows, rng)
             if shifts is not None:
-                return Solver(source, self._holding(replace(constraints, shape=size), self.parts, shifts), self.without)
-        return Solver(source, constraints, self.without) if any(constraints.wrap) else None
+                return self._solver(self._holding(replace(constraints, shape=size), self.parts, shifts))
+        return self._solver(constraints) if any(constraints.wrap) else None
