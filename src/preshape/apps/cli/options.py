@@ -80,11 +80,9 @@ class Opening:
     Parameters
     ----------
     preset
-        The default rearranges the picture's own pixels; draft does not look for subjects; paper trains the papers'
-        networks.
+        default rearranges the picture's pixels; draft does so with no network; paper trains the papers' networks.
     subjects
-        What stays whole: auto finds people, animals and things; none; or a mask of them. Left out, they are found
-        when the picture changes shape.
+        The people, animals and things to keep whole: auto, none or a mask. Auto by default when the shape changes.
     subject_weights
         A local file of DETR's or DINOv2's weights, in place of the download. Repeat it for both.
     working_size
