@@ -22,7 +22,7 @@ from preshape.learner import Learner, Progress, Weights
 from preshape.parallel import each_seed, each_seed_forked, may_fork
 from preshape.settings import LARGEST_SEED, MOST_SAMPLES, Background, Kind, Preset, Settings, Tile, check_number
 from preshape.subjects.search import SubjectSearch
-from preshape.synthesis.composition import at_shape
+from preshape.synthesis.pyramid import resized_mask
 from preshape.tasks.animate import Animate
 from preshape.tasks.carrying import Maps
 from preshape.tasks.edit import Edit
@@ -115,7 +115,7 @@ class Model:
         """Booleans of the picture's height and width: what is kept whole. They are found now, if they have not been."""
         self._search.run(self.learner)
         mask = self.learner.subjects
-        return at_shape(np.zeros((1, 1), bool) if mask is None else mask, self.picture.size[::-1])
+        return resized_mask(np.zeros((1, 1), bool) if mask is None else mask, self.picture.size[::-1])
 
     @property
     def progress(self) -> Progress | None:

@@ -11,6 +11,12 @@ from preshape.tasks.carrying import read_maps, renumbered
 Y, X = np.indices((96, 128))
 
 
+def beside_a_seam(source_map):
+    mask = np.zeros(source_map.shape, bool)
+    mask[tuple(source_map.seams.first.T)] = mask[tuple(source_map.seams.second.T)] = True
+    return mask
+
+
 def test_labels_still_fit_the_sample():
     model = preshape.Model(preshape.example_path("gravel"), "draft")
     threshold = filters.threshold_otsu(model.picture.pixels)
@@ -46,7 +52,7 @@ def test_labels_steer_the_cuts_round_what_they_mark():
     model = preshape.Model(plain, "draft")
 
     def cut_through(samples):
-        return sum((s.source_map.inner.seam_mask() & (s.source_map.fetch(marked) > 0)).sum() for s in samples)
+        return sum((beside_a_seam(s.source_map.inner) & (s.source_map.fetch(marked) > 0)).sum() for s in samples)
 
     assert cut_through(model.generate(3, carry=[marked])) < cut_through(model.generate(3)) / 5
 

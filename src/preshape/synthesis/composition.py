@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
 
 from preshape.errors import InputError
 from preshape.synthesis.axis_warp import AxisWarp
@@ -17,7 +16,7 @@ from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.framing import framing
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.placement import MOST_PARTS, Part, check_fits, parts_of, place, with_shadows
-from preshape.synthesis.pyramid import Shape, enlarged, grown, resized, shape_at, shrink_mask
+from preshape.synthesis.pyramid import enlarged, grown, resized, resized_mask, shape_at, shrink_mask
 from preshape.synthesis.scale import is_scene
 from preshape.synthesis.solver import Solver
 from preshape.synthesis.source import Source
@@ -29,13 +28,6 @@ WIDER = 0.4  # how far the view may draw back, at full variety
 LARGE = 0.12, 0.35  # subjects' shares of the picture, between which framing takes over from rearranging
 
 
-def at_shape(mask: Array, shape: Shape) -> Array:
-    """A mask that spans the picture, on another grid."""
-    if mask.shape == shape:
-        return mask
-    return np.asarray(Image.fromarray(mask * np.uint8(255)).resize(shape[::-1], Image.Resampling.BILINEAR)) > 100
-
-
 class Composer:
     """Holds what all seeds of one task share. `draw` may be called from several threads."""
 
@@ -45,10 +37,10 @@ class Composer:
         self.source_shape, self.without = source.shape(), without
         self.border, constraints = split_off(source.border, constraints, source.shape())
         self.source = source = source.inside(self.border.source)
-        self.unprotected = constraints
+        self.avoid = constraints.avoid  # without the subjects
         self.subjects, self.parts = np.zeros(source.shape(source.level), bool), list[Part]()
         if subjects is not None and subjects.any():
-            self.subjects = self._cells(inside(at_shape(subjects, self.source_shape), self.border.source))
+            self.subjects = self._cells(inside(resized_mask(subjects, self.source_shape), self.border.source))
             constraints = self._protecting(constraints) if constraints.rearranges else constraints
         if constraints.held is not None and not constraints.completes and constraints.shape != source.shape():
             constraints = self._kept_apart(constraints, constraints.held)
@@ -72,9 +64,9 @@ class Composer:
         try:
             return Solver(self.source, constraints, self.without)
         except InputError:
-            if constraints.avoid is self.unprotected.avoid:
+            if constraints.avoid is self.avoid:
                 raise
-            return Solver(self.source, replace(constraints, avoid=self.unprotected.avoid), self.without)
+            return Solver(self.source, replace(constraints, avoid=self.avoid), self.without)
 
     def _cells(self, mask: Array) -> Array:
         for _ in range(self.source.level):

@@ -42,6 +42,13 @@ def resized(values: np.ndarray, shape: Shape, filter: Image.Resampling = Image.R
     return np.dstack([np.asarray(band.resize(shape[::-1], filter)) for band in bands])
 
 
+def resized_mask(mask: np.ndarray, shape: Shape) -> np.ndarray:
+    """A mask that spans the picture, on another grid."""
+    if mask.shape == shape:
+        return mask
+    return np.asarray(Image.fromarray(mask * np.uint8(255)).resize(shape[::-1], Image.Resampling.BILINEAR)) > 100
+
+
 def shrink_mask(mask: np.ndarray) -> np.ndarray:
     """The largest value in each 2x2 block: whether it holds any of a mask, or the number of a part in it."""
     rows = mask[::2].copy()

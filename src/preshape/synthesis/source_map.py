@@ -154,12 +154,6 @@ class SourceMap:
         first, second, _, a, b = self.seams
         return a + self.warps()[tuple(first.T)] / FRACTIONS, b + self.warps()[tuple(second.T)] / FRACTIONS
 
-    def seam_mask(self) -> Array:
-        """(H, W): the places on either side of a seam."""
-        mask = np.zeros(self.shape, bool)
-        mask[tuple(self.seams.first.T)] = mask[tuple(self.seams.second.T)] = True
-        return mask
-
     def fetch(self, values: Array) -> Array:
         """Rearrange (h, w, ...) values that lie on the source. No value is changed or mixed."""
         return values.reshape(-1, *values.shape[2:]).take(self.index, axis=0, mode="clip")
