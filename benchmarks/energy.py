@@ -26,7 +26,7 @@ from preshape.synthesis.source_map import SourceMap
 from preshape.synthesis.state import SolverState
 from preshape.synthesis.weights import Weights
 
-OF_OTHER_TASKS = "mirror", "guide", "edge", "repetition", "staying"  # these have no part in a plain variation
+OF_OTHER_TASKS = "guide", "edge", "repetition", "staying"  # these have no part in a plain variation
 
 
 def energy(solver: Solver, layout: SourceMap) -> float:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -16,11 +16,10 @@ from preshape.io.picture import Picture
 from preshape.settings import Settings
 
 # Raise it with any change to what a seed gives. It keys the cache and the marks, and tests/golden holds it to that.
-VERSION = 4
+VERSION = 5
 
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is finished. Raise to stop
 Weights = dict[str, np.ndarray]
-Protection = Literal["never", "if asked", "always"]  # when a task keeps the subjects whole
 Made = TypeVar("Made")
 
 
@@ -32,8 +31,7 @@ class Learner:
     cache: WeightCache | None = None
     progress: Progress | None = None
     weights: dict[str, Weights] = field(default_factory=dict)  # finished parts only; a model file holds these
-    subjects: np.ndarray | None = None  # booleans on any grid that spans the picture
-    subjects_asked: bool = False  # whether the user named them, or asked for them to be found
+    subjects: np.ndarray | None = None  # their grades, on any grid that spans the picture
 
     def __post_init__(self) -> None:
         self._made: dict[object, Any] = {}
@@ -42,9 +40,6 @@ class Learner:
     def __reduce__(self) -> tuple[type["Learner"], tuple[object, ...]]:
         """What can be made again does not travel, and nor does the callback, which belongs to this process."""
         return Learner, tuple(None if each.name == "progress" else getattr(self, each.name) for each in fields(self))
-
-    def protects(self, when: Protection) -> bool:
-        return when == "always" or (when == "if asked" and self.subjects_asked)
 
     @cached_property
     def digest(self) -> str:

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from preshape.learner import Learner, Progress, Weights
 from preshape.parallel import each_seed, each_seed_forked, may_fork
 from preshape.settings import LARGEST_SEED, MOST_SAMPLES, Background, Kind, Preset, Settings, Tile, check_number
 from preshape.subjects.search import SubjectSearch
+from preshape.synthesis.placement import BODY
 from preshape.synthesis.pyramid import resized_mask
 from preshape.tasks.animate import Animate
 from preshape.tasks.carrying import Maps
@@ -29,6 +30,7 @@ from preshape.tasks.edit import Edit
 from preshape.tasks.fill import Fill
 from preshape.tasks.generate import Generate
 from preshape.tasks.methods import method_for
+from preshape.tasks.move import Move
 from preshape.tasks.outpaint import Outpaint
 from preshape.tasks.paint import Paint
 from preshape.tasks.resize import Resize
@@ -49,9 +51,8 @@ class Model:
 
     `source` is a picture (a path, a PIL image or an array) or the path of a model file. `cache` keeps trained weights
     between runs. `progress(stage, share)` is called while learning, and may raise to stop it. With `keep_metadata`,
-    samples have the picture's date, author and copyright. `subjects` is a mask of what must stay whole, "none", or
-    "auto" to find them, by networks whose files `subject_weights` may name. Left out, they are found for the tasks that
-    change the picture's shape.
+    samples have the picture's date, author and copyright. `subjects` is a mask of what must stay whole, or "none".
+    By default, and with "auto" in a draft, they are found by networks whose files `subject_weights` may name.
     """
 
     def __init__(
@@ -68,10 +69,10 @@ class Model:
     ) -> None:
         settings = Settings(preset=settings) if isinstance(settings, str) else settings
         weights: dict[str, Weights] = {}
-        mask, asked = None, False
+        mask, given = None, False
         self._subject, self._rank = describe(source), 0
         if isinstance(source, str | os.PathLike) and is_container(source):
-            picture, stored, weights, mask, asked = _read_model(source)
+            picture, stored, weights, mask, given = _read_model(source)
             if settings not in (None, stored):
                 other = [name for name, value in asdict(stored).items() if value != getattr(settings, name)]
                 raise InputError(f"{source}: was learned with another {' and '.join(other)}; give its picture instead")
@@ -84,17 +85,14 @@ class Model:
                 f"{self._subject}: {picture.size[0]}x{picture.size[1]} pixels is too small to learn from; "
                 f"the least is {SMALLEST_SIDE} a side"
             )
-        kept = WeightCache() if cache else None
         settings, word = settings or Settings(), subjects if isinstance(subjects, str) else ""
-        finds = word == "auto" or (subjects is None and not asked and method_for(settings).finds_subjects)
         if word == "auto":
-            mask = None if asked else mask
-        elif word == "none":
-            mask = np.zeros((1, 1), bool)
+            mask, given = None if given else mask, False
         elif subjects is not None:
-            mask = read_mask(subjects, picture.size, "subjects", any_share=True)
-        self.learner = Learner(picture, settings, device, kept, progress, weights, mask, asked or subjects is not None)
-        self._search = SubjectSearch(finds, subject_weights)
+            drawn = word != "none" and read_mask(subjects, picture.size, "subjects", any_share=True)
+            mask, given = np.atleast_2d(drawn) * np.uint8(BODY), True
+        self.learner = Learner(picture, settings, device, WeightCache() if cache else None, progress, weights, mask)
+        self._search = SubjectSearch(given, word == "auto" or method_for(settings).finds_subjects, subject_weights)
         check_device(device)
 
     @property
@@ -115,7 +113,7 @@ class Model:
         """Booleans of the picture's height and width: what is kept whole. They are found now, if they have not been."""
         self._search.run(self.learner)
         mask = self.learner.subjects
-        return resized_mask(np.zeros((1, 1), bool) if mask is None else mask, self.picture.size[::-1])
+        return resized_mask(np.zeros((1, 1), bool) if mask is None else mask > 0, self.picture.size[::-1])
 
     @property
     def progress(self) -> Progress | None:
@@ -137,17 +135,13 @@ class Model:
         With no plan it is that of the model's own file, which outlasts versions.
         """
         if plan is None:
-            return self.learner.mark(self._search.identity(self.learner) if self.learner.subjects_asked else None, 0)
-        protects = self.learner.protects(plan.protects)
-        return mark_of(
-            self.learner,
-            [plan.identity, self._search.identity(self.learner)] if protects else plan.identity,
-            plan.trains and (device or resolve_device(self.learner.device)),
-        )
+            return self.learner.mark(self.learner.subjects if self._search.given else None, 0)
+        identity = [plan.identity, self._search.identity(self.learner)] if plan.protects else plan.identity
+        return mark_of(self.learner, identity, plan.trains and (device or resolve_device(self.learner.device)))
 
     def prepare(self, plan: Plan[object]) -> None:
         """Find the subjects if the plan needs them, so that all copies of this model agree on them."""
-        if self.learner.protects(plan.protects):
+        if plan.protects:
             self._search.run(self.learner)
 
     def moved(self, device: str, rank: int, cache: bool) -> "Model":
@@ -245,6 +239,7 @@ class Model:
         seed: int = 0,
         *,
         kind: Kind = "auto",
+        tile: Tile | None = None,
         avoid: PictureLike | None = None,
         carry: Maps = (),
     ) -> list[Sample]:
@@ -252,7 +247,21 @@ class Model:
 
         Every other pixel is unchanged.
         """
-        return self.run(Fill(mask=mask, kind=kind, avoid=avoid, carry=carry), n, seed)
+        return self.run(Fill(mask=mask, kind=kind, tile=tile, avoid=avoid, carry=carry), n, seed)
+
+    def move(
+        self,
+        mask: PictureLike,
+        by: Size = (0, 0),
+        n: int = 1,
+        seed: int = 0,
+        *,
+        scale: float = 1.0,
+        copy: bool = False,
+        carry: Maps = (),
+    ) -> list[Sample]:
+        """What is under `mask`, moved `by` (right, down) and scaled. Its old place is filled, unless it is a `copy`."""
+        return self.run(Move(mask=mask, by=by, scale=scale, copy=copy, carry=carry), n, seed)
 
     def paint(self, sketch: PictureLike, n: int = 1, seed: int = 0, *, carry: Maps = ()) -> list[Sample]:
         """The layout of a sketch in flat colours, of any size, with the picture's textures."""
@@ -321,10 +330,8 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one safetensors file. It contains the picture, so share it only as you would the picture."""
         picture, arrays = pack_picture(self.picture)
-        if self.learner.subjects_asked:
-            self._search.run(self.learner)
         if self.learner.subjects is not None:
-            arrays["subjects/asked" if self.learner.subjects_asked else "subjects/found"] = self.learner.subjects
+            arrays["subjects/asked" if self._search.given else "subjects/found"] = self.learner.subjects
         for part, weights in self.learner.weights.items():
             arrays |= {f"weights/{part}/{name}": values for name, values in weights.items()}
         write_container(
@@ -335,28 +342,9 @@ class Model:
         )
 
 
-def learn(
-    source: PictureLike,
-    settings: Settings | Preset | None = None,
-    *,
-    device: str = "auto",
-    cache: bool = True,
-    progress: Progress | None = None,
-    keep_metadata: bool = False,
-    subjects: PictureLike | None = None,
-    subject_weights: Sequence[str | os.PathLike[str]] = (),
-) -> Model:
-    """A `Model` that has learned all that variations need."""
-    return Model(
-        source,
-        settings,
-        device=device,
-        cache=cache,
-        progress=progress,
-        keep_metadata=keep_metadata,
-        subjects=subjects,
-        subject_weights=subject_weights,
-    ).learn()
+def learn(source: PictureLike, settings: Settings | Preset | None = None, **options: Any) -> Model:
+    """A `Model`, with the same options, that has learned all that variations need."""
+    return Model(source, settings, **options).learn()
 
 
 def load(path: str | os.PathLike[str], *, device: str = "auto", keep_metadata: bool = False) -> Model:
@@ -388,7 +376,7 @@ def seed_range(n: int, seed: int) -> range:
 
 
 def _read_model(path: str | os.PathLike[str]) -> tuple[Picture, Settings, dict[str, Weights], np.ndarray | None, bool]:
-    """The last two are the subjects, and whether the user asked for them."""
+    """The last two are the subjects, and whether the user gave them."""
     header, arrays = read_container(path, "model")
     weights: dict[str, Weights] = {}
     try:
@@ -403,6 +391,7 @@ def _read_model(path: str | os.PathLike[str]) -> tuple[Picture, Settings, dict[s
         warnings.warn(f"{path}: its {', '.join(gone)} are passed over, since no task needs them now", stacklevel=3)
         weights = {part: each for part, each in weights.items() if part not in gone}
     mask = arrays.get("subjects/asked", arrays.get("subjects/found"))
-    if mask is not None and (mask.dtype != bool or mask.ndim != 2 or not mask.size):
+    if mask is not None and (mask.dtype not in (bool, np.uint8) or mask.ndim != 2 or not mask.size):
         raise InputError(f"{path}: the model file is damaged: its subjects are no mask")
+    mask = mask * np.uint8(BODY) if mask is not None and mask.dtype == bool else mask
     return picture, settings, weights, mask, "subjects/asked" in arrays

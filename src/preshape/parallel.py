@@ -46,6 +46,11 @@ def each_seed(make: Callable[[int], Result], seeds: Sequence[int], pixels: int, 
         pool.shutdown(cancel_futures=True)
 
 
+def side_by_side(work: Callable[[int], Result], numbers: Sequence[int]) -> list[Result]:
+    """For the parts of one result."""
+    return list(each_seed(work, numbers, 1, "cpu"))
+
+
 def may_fork(seeds: Sequence[int], pixels: int) -> bool:
     """Whether processes would be quicker than threads, and forking is safe."""
     alone = sys.platform == "linux" and threading.active_count() == 1 and "torch" not in sys.modules

@@ -101,8 +101,7 @@ def test_a_picture_survives_packing(model):
 
 
 @pytest.mark.parametrize(
-    ("name", "safe"),
-    [("../../up", "_.._up"), ("C:\\a\nb", "C__a_b"), ("..", "picture"), ("照" * 300, "照" * 50)],
+    ("name", "safe"), [("../../up", "_.._up"), ("C:\\a\nb", "C__a_b"), ("..", "picture"), ("照" * 300, "照" * 50)]
 )
 def test_a_stored_name_is_made_safe(name, safe):
     header, arrays = pack_picture(LABELS)

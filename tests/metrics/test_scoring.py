@@ -73,9 +73,8 @@ def test_what_cannot_be_scored_is_refused(samples, box, cause):
         score(SOURCE, samples, box)
 
 
-@pytest.mark.parametrize("package", ["huggingface_hub", "lpips"])
-def test_a_missing_package_names_the_extra(package, monkeypatch):
-    monkeypatch.setitem(sys.modules, package, None)
+def test_a_missing_package_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "lpips", None)
     with pytest.raises(MissingExtraError, match=r"\.\[score\]"):
         score(SOURCE, SAMPLES)
 
@@ -84,6 +83,7 @@ def test_missing_weights_are_named(monkeypatch):
     def offline(*_):
         raise OSError("no route")
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", offline)
     with pytest.raises(MissingExtraError, match="inception_v3"):
         score(SOURCE, SAMPLES)

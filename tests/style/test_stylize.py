@@ -73,7 +73,7 @@ def test_unreachable_weights_say_what_to_do(monkeypatch):
         raise ConnectionError
 
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", offline)
     with pytest.raises(MissingExtraError, match="name it with --clip-weights"):
         load_clip.__wrapped__(None, "cpu")
 

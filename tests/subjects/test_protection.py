@@ -11,7 +11,8 @@ from scipy import ndimage
 import preshape
 from preshape.apps.cli import run
 from preshape.subjects import finding, weights
-from preshape.synthesis.axis_warp import AxisWarp
+from preshape.synthesis.placement import BODY, SCENERY
+from preshape.synthesis.warping import Warp
 from preshape.tasks.outpaint import Outpaint
 
 Y, X = np.mgrid[:96, :128]
@@ -32,19 +33,15 @@ def guarded(scene):
 
 
 def assert_whole(sample):
+    """Each is shown once and entire, moved, turned a little and evenly scaled."""
     shown, places = sample.source_map.fetch(PEOPLE), sample.source_map.fetch(PLACES)
     for person in (1, 2):
         assert ndimage.label(shown == person)[1] == 1
-        (rows, columns), (home_rows, home_columns) = (
-            ndimage.find_objects(each)[person - 1] for each in (shown, PEOPLE)
-        )
-        own = places[rows, columns]
-        assert (shown[rows, columns] == person).all()
-        assert np.diff(own[..., 1], axis=1).min() >= 0, "mirrored"
-        assert np.abs(own[0, 0] - (home_rows.start, home_columns.start)).max() <= 1
-        assert np.abs(own[-1, -1] + 1 - (home_rows.stop, home_columns.stop)).max() <= 1
-        height, width = home_rows.stop - home_rows.start, home_columns.stop - home_columns.start
-        assert abs(own.shape[1] - own.shape[0] * width / height) < 1.5, "squeezed"
+        here, home = np.argwhere(shown == person) @ (1j, 1), places[shown == person] @ (1j, 1)
+        similarity = np.polyfit(here, home, 1)
+        assert np.abs(np.polyval(similarity, here) - home).max() < 1.5, "cut, squeezed or mirrored"
+        assert abs(np.angle(similarity[0])) < 0.1
+        assert len(here) * abs(similarity[0]) ** 2 == pytest.approx((person == PEOPLE).sum(), rel=0.2)
 
 
 @settings(max_examples=15)
@@ -70,10 +67,11 @@ def test_outpainting_repeats_no_subject(guarded, scene):
 
 def test_a_scene_made_taller_gets_more_sky_and_more_grass(model):
     for sample in model.outpaint(3, aspect="9:16"):
-        sky = sample.pixels[..., 2] > 150
+        sky, (top, _) = sample.pixels[..., 2] > 150, sample.source_map.origin
         assert sample.size == (128, 228)
-        assert sky[:110].all()
-        assert not sky[118:].any()
+        assert np.array_equal(sample.pixels[top : top + 96], model.picture.pixels)
+        assert sky[: top + 44].all()
+        assert not sky[top + 52 :].any()
 
 
 @pytest.mark.parametrize(("options", "size"), [({"size": "60%x100%"}, (77, 96)), ({"aspect": "16:9"}, (128, 72))])
@@ -98,7 +96,7 @@ def test_resizing_needs_one_shape(guarded, options):
 
 def test_an_even_warp_is_lanczos_resampling(scene):
     values = scene[..., :1].astype(np.float32)
-    found = AxisWarp(np.linspace(0, 96, 61), np.linspace(0, 128, 201)).resample(values)[..., 0]
+    found = Warp(np.linspace(0, 96, 61), np.linspace(0, 128, 201)).resample(values)[..., 0]
     expected = np.array(Image.fromarray(values[..., 0]).resize((200, 60), Image.Resampling.LANCZOS))
     np.testing.assert_allclose(found[4:-4, 6:-6], expected.clip(values.min(), values.max())[4:-4, 6:-6], atol=0.01)
 
@@ -112,14 +110,14 @@ def test_a_model_file_and_a_pickle_keep_the_subjects(guarded):
 
 def test_subjects_are_found_once_and_only_where_they_are_needed(scene, monkeypatch):
     calls = []
-    monkeypatch.setattr(finding, "find_subjects", lambda *_: calls.append(1) or PEOPLE > 0)
-    (plain,) = preshape.Model(scene).generate()
+    monkeypatch.setattr(finding, "find_subjects", lambda *_: calls.append(1) or (PEOPLE > 0) * np.uint8(BODY))
+    preshape.Model(scene).fill(PEOPLE > 0)
     preshape.Model(scene, "draft").resize("50%")
     assert not calls
     model = preshape.Model(scene)
     assert_whole(model.resize("60%x100%"))
-    assert np.array_equal(model.generate()[0].pixels, plain.pixels)
-    assert_whole(preshape.Model(scene, subjects="auto").generate()[0])
+    assert_whole(model.generate()[0])
+    assert_whole(preshape.Model(scene, "draft", subjects="auto").generate()[0])
     assert len(calls) == 1
 
 
@@ -176,3 +174,50 @@ def test_a_tile_with_a_subject_on_its_lower_edge_has_the_size_asked_for(scene):
 def test_an_empty_mask_means_no_subjects(model, scene):
     (sample,) = preshape.Model(scene, subjects=PEOPLE < 0).generate(size="70%")
     assert np.array_equal(sample.pixels, model.generate(size="70%")[0].pixels)
+
+
+def test_subjects_change_in_size_and_pose(guarded):
+    fits = []
+    for sample in guarded.generate(10):
+        shown = sample.source_map.fetch(PEOPLE) == 2
+        fits.append(np.polyfit(np.argwhere(shown) @ (1j, 1), sample.source_map.fetch(PLACES)[shown] @ (1j, 1), 1)[0])
+    assert np.ptp(np.abs(fits)) > 0.02
+    assert np.ptp(np.angle(fits)) > 0.01
+
+
+def test_a_subject_that_fills_the_frame_varies_by_framing(scene):
+    samples = preshape.Model(scene, subjects=(Y > 8) & (abs(X - 64) < 58)).generate(4)
+    places = [sample.source_map.fetch(PLACES) for sample in samples]
+    assert max(np.abs(np.diff(each, axis=axis)).max() for each in places for axis in (0, 1)) <= 2
+    assert np.ptp(places, axis=0).mean() > 2
+
+
+def test_a_body_that_the_frame_cuts_goes_on_without_a_seam(scene):
+    body = (Y > 64) & (X > 100) | (abs(Y - 30) < 2) & (X > 110)
+    (sample,) = preshape.Model(scene, subjects=ndimage.binary_dilation(body, iterations=2)).outpaint(right=40)
+    shown, places = sample.source_map.fetch(body), sample.source_map.fetch(PLACES)
+    assert shown[-1, :150].sum() == 49
+    assert shown[30, 111:].all()
+    assert np.abs(np.diff(places, axis=1)).max(2)[shown[:, 1:] | shown[:, :-1]].max() <= 4
+
+
+def test_an_aspect_adds_its_margin_where_no_body_is_cut(scene):
+    (sample,) = preshape.Model(scene, subjects=(Y > 50) & (abs(X - 64) < 40)).outpaint(aspect="9:16")
+    assert sample.source_map.origin[0] > 0.95 * (228 - 96)
+
+
+def test_scenery_is_cropped_and_never_spliced(scene, monkeypatch):
+    street = abs(Y - 48) < 15
+    monkeypatch.setattr(finding, "find_subjects", lambda *_: street * np.uint8(SCENERY))
+    model = preshape.Model(scene)
+    for sample in [*model.generate(3), *model.generate(size="60%x100%"), model.resize(aspect="9:16")]:
+        steps = np.diff(sample.source_map.fetch(X), axis=1)[sample.source_map.fetch(street)[:, 1:]]
+        assert 0 <= steps.min() <= steps.max() <= 2
+
+
+def test_a_shadow_goes_along_even_where_it_does_not_touch(scene):
+    shadow = (abs(Y - 82) < 3) & (abs(X - 96) < 7)
+    model = preshape.Model(np.where(shadow[..., None], scene // 3, scene), subjects=PEOPLE == 2)
+    for sample in model.generate(4):
+        centres = [ndimage.center_of_mass(sample.source_map.fetch(each)) for each in (shadow, PEOPLE == 2)]
+        assert np.subtract(*centres) == pytest.approx((22, 1), abs=3)

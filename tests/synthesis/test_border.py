@@ -64,12 +64,16 @@ def test_maps_follow_inside_and_outside_the_border(model, framed):
     assert len(np.unique(instances[labels == 1])) == ndimage.label(labels == 1)[1] > 1
 
 
-def test_masks_sketches_and_outpainting_copy_no_scrap_of_the_border(model, framed):
+def test_masks_and_sketches_copy_no_scrap_of_the_border(model, framed):
     border, ball = framed.min(2) == 255, (framed[..., 0] > 200) & (framed[..., 1] < 80)
     for sample in [*model.generate(2, keep=ball), *model.generate(2, avoid=ball), *model.paint(framed[::4, ::-4] // 2)]:
         assert np.array_equal(white(sample), border)
+
+
+def test_outpainting_paints_over_a_hairline_at_the_join_and_keeps_the_others(model, framed):
     for sample in model.outpaint(2, right=150, bottom=40):
-        assert np.array_equal(white(sample), np.pad(border, ((0, 40), (0, 150))))
+        assert np.array_equal(white(sample), np.pad(np.ones((96, 3), bool), ((0, 42), (0, 279))))
+        assert np.array_equal(sample.pixels[:96, :131], framed[:96, :131])
 
 
 def test_generators_that_paint_get_a_layout_without_the_border(framed):

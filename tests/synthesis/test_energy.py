@@ -17,8 +17,8 @@ TASKS = {
     "wider, at a low variety": Constraints((80, 200), variety=0.2),
     "tile": Constraints((96, 128), (True, True)),
     "keep": Constraints((96, 128), held=BALL),
-    "fill": Constraints((96, 128), held=~BALL, avoid=BALL, completes=True),
-    "outpaint": Constraints((120, 180), held=np.ones((96, 128), bool), completes=True),
+    "avoid": Constraints((96, 128), avoid=BALL),
+    "outpaint": Constraints((120, 180), held=np.ones((96, 128), bool), outpaints=True),
     "guide": Constraints((96, 128), guide=np.random.default_rng(0).random((96, 128, 3), np.float32)),
 }
 
@@ -50,9 +50,8 @@ def whole_energy(state, empty):
     shown = pieces[..., 2:] + (places - pieces[..., :2] + period // 2) % period - period // 2
     cells, cell = at(empty.cells, shown), at(np.dstack(np.indices(size)), shown).astype(int)
 
-    depth = np.maximum(-shown, shown + 1 - size).max(2).clip(0)
     ends = ((places == 0) & (cell > 0)) | ((places == np.array(state.labels.shape) - 1) & (cell < size - 1))
-    unary = empty.rows[places[..., 0], cell[..., 0]] + empty.mirror * depth * cells[..., STRUCTURE]
+    unary = empty.rows[places[..., 0], cell[..., 0]]
     unary += cells[..., CROPPING] * (ends & ~np.array(state.wrap)).any(2)
     unary += empty.wanted[..., -1] * ((empty.wanted[..., :-1] - at(empty.offered, shown)) ** 2).sum(2)
 

@@ -55,3 +55,44 @@ def test_an_edit_of_another_shape_or_with_no_change_is_refused(model, scene):
         model.edit(scene[:, :96])
     with pytest.raises(preshape.InputError, match="no change"):
         model.edit(scene)
+
+
+@pytest.mark.parametrize("top", [6, 36, 70])
+def test_a_paste_arrives_at_any_height(model, scene, top):
+    edited = scene.copy()
+    edited[top : top + 24, 88:112] = scene[56:80, 38:62]
+    for sample in model.edit(edited, 3):
+        assert red(sample.pixels[:, 72:]).sum() == pytest.approx(red(scene).sum(), rel=0.25)
+        assert ndimage.center_of_mass(red(sample.pixels[:, 72:])) == pytest.approx((top + 12, 28), abs=3)
+
+
+def test_a_paste_that_the_source_cannot_rebuild_is_not_lost(model, scene):
+    edited = scene.copy()
+    edited[4:52, 70:118] = scene[56:80, 38:62].repeat(2, 0).repeat(2, 1)
+    assert red(model.edit(edited)[0].pixels[:56]).sum() > 3 * red(scene).sum()
+
+
+@pytest.mark.parametrize("paint", [(0, 0, 0, 0), (255, 255, 255, 255), (60, 130, 50, 255)])
+@pytest.mark.parametrize("pasted", [False, True])
+def test_what_is_erased_or_painted_flat_becomes_background(model, scene, paint, pasted):
+    edited = np.dstack([scene, np.full((96, 128), 255, np.uint8)])
+    if pasted:
+        edited[66:90, 88:112] = edited[56:80, 38:62]
+    edited[56:80, 38:62] = paint
+    (sample,) = model.edit(edited)
+    place = sample.pixels[58:78, 40:60].astype(float)
+    assert np.abs(place.mean((0, 1)) - (60, 130, 50)).max() < 10
+    assert place[..., 1].std() == pytest.approx(scene[80:, :, 1].std(), rel=0.4)
+    assert red(sample.pixels).any() == pasted
+
+
+@pytest.mark.parametrize("row", [20, 82])
+def test_a_blob_in_a_things_colour_becomes_the_thing_with_its_markings(scene, row):
+    y, x = np.indices((96, 128))
+    striped = np.where((red(scene) & (abs(x - 50) < 2))[..., None], np.uint8(255), scene)
+    sketch = np.zeros((96, 128, 4), np.uint8)
+    sketch[np.hypot(y - row, x - 100) < 8] = 230, 20, 20, 255
+    for sample in preshape.Model(striped).paint(sketch, 2):
+        there = sample.pixels[row - 10 : row + 11, 90:111]
+        assert red(there).sum() == pytest.approx(red(striped).sum(), rel=0.3)
+        assert (there.min(2) > 220).sum() > 25

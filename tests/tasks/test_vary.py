@@ -172,12 +172,7 @@ def test_bad_options_are_refused_before_learning(scene, options, message):
         Vary(**options).plan(Picture(scene), Settings())
 
 
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        (Settings(carry_detail=False), "no-carry-detail cannot serve vary"),
-    ],
-)
+@pytest.mark.parametrize(("settings", "message"), [(Settings(carry_detail=False), "no-carry-detail cannot serve vary")])
 def test_what_a_preset_cannot_serve_is_named(scene, settings, message):
     with pytest.raises(InputError, match=message):
         Vary(boxes=[BALL]).plan(Picture(scene), settings)

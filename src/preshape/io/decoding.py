@@ -15,15 +15,7 @@ from PIL import ExifTags, Image
 
 from preshape.errors import InputError
 from preshape.io.colour import cicp_profile, cmyk_to_srgb, gamma_profile, lab_to_srgb
-from preshape.io.metadata import (
-    CREDITS,
-    Metadata,
-    Raster,
-    check_size,
-    credit_text,
-    stated_resolution,
-    unpremultiplied,
-)
+from preshape.io.metadata import CREDITS, Metadata, Raster, check_size, credit_text, stated_resolution, unpremultiplied
 
 # These log what they then either raise or rightly pass over.
 for _library in ("imagecodecs", "tifffile"):

@@ -10,24 +10,14 @@ import safetensors.torch
 import torch
 
 from preshape.errors import InputError, MissingExtraError
+from preshape.io.hub import downloaded
 
 Weights = dict[str, torch.Tensor]
-_INSTALL = "scoring needs the `score` extra: pip install '.[score]' in a clone"
 
 
 def hub_weights(repository: str, prefixes: tuple[str, ...]) -> Weights:
     """The tensors of a Hugging Face model whose names start with one of the prefixes."""
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError:
-        raise MissingExtraError(_INSTALL) from None
-    try:
-        path = hf_hub_download(repository, "model.safetensors")
-    except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
-        raise MissingExtraError(
-            f"the weights of {repository} are not cached and cannot be downloaded ({type(error).__name__})"
-        ) from error
-    with safetensors.safe_open(path, "pt") as file:
+    with safetensors.safe_open(downloaded(repository), "pt") as file:
         return {name: file.get_tensor(name) for name in file.keys() if name.startswith(prefixes)}  # noqa: SIM118
 
 
@@ -65,6 +55,6 @@ def lpips_heads(name: str) -> list[torch.Tensor]:
     # Found and not imported, since importing the package loads all of torchvision.
     package = importlib.util.find_spec("lpips")
     if package is None or package.origin is None:
-        raise MissingExtraError(_INSTALL)
+        raise MissingExtraError("scoring needs the `score` extra: pip install '.[score]' in a clone")
     heads = local_weights(Path(package.origin).parent / "weights" / "v0.1" / f"{name}.pth")
     return [heads[f"lin{layer}.model.1.weight"] for layer in range(5)]

@@ -21,10 +21,12 @@ FINE = 4  # cells of the result along a patch
 SURE = 0.85  # of a box
 # COCO's numbers for what is never cut: people, vehicles, animals, and the things that they ride or sit on.
 CLASSES = [*range(1, 10), 11, 13, *range(15, 26), 35, 36, 41, 42, 88]
+LIVING, CLOSE_UP = [1, *range(16, 26)], 0.5  # a box so large need not be sure to tell a creature from scenery
 LARGEST_BOX = 0.95  # of the picture. A larger one is a guess at a texture
 CROWD = 14  # boxes. With more, all small, they are a texture of their own
 SMALL = 0.02  # of the picture
 DISTINCT = 0.38  # how unlike the rest of the picture a thing without a box must be
+SIDE_CONTACT = 0.2  # of the height
 LEAST_ATTENTION = 4  # that it draws, beside the rest
 # How like its patches may be to others far away. Land and textures repeat; buildings and animals do not. What runs
 # across the whole picture must be more plainly unique.
@@ -32,7 +34,7 @@ REPEATS = 0.84, 0.76
 
 
 def find_subjects(detector: Layer, describer: Layer, picture: Picture) -> Array:
-    """Booleans on a grid of about 112x112 cells that spans the picture."""
+    """The grade of each cell, on a grid of about 112x112 cells that spans the picture."""
     aspect = np.clip(np.sqrt(picture.size[1] / picture.size[0]), 0.25, 4) ** np.array([1, -1])
     (height, width), (rows, columns) = (
         np.rint(side * aspect).astype(int).tolist() for side in (DETECTOR_SIDE, PATCHES)
@@ -52,23 +54,30 @@ def outlines(boxes: Array, chances: Array, features: Array, looks: Array) -> Arr
     likeness, areas = flat @ flat.T, (boxes[:, 2:] - boxes[:, :2]).prod(1)
     sure = (chances[:, CLASSES].sum(1) > SURE) & (areas < LARGEST_BOX)
     crowd = (sure & (areas < SMALL)).sum() > CROWD
-    boxes = boxes[sure & (areas >= SMALL * crowd)]
-    inside = [_covered(box, shape) for box in boxes]
+    chosen = sure & (areas >= SMALL * crowd)
+    inside = [_covered(box, shape) for box in boxes[chosen]]
     boxed = np.any([np.zeros(shape, bool), *inside], 0)
     boxed = resized(boxed[..., None], looks.shape)[..., 0] >= 0.1
     salient = _salient(likeness, looks, boxed)
     ground = ~boxed & ~salient
     unlike = _finer(1 - _nearest(likeness, ground).reshape(looks.shape))
-    found = _finer(salient) > 0.35
-    for box in inside:
+    # What runs out of the picture's sides, as a street does, is scenery. All else is a body.
+    parts, _ = ndimage.label(salient)
+    cut = np.bincount(parts[:, [0, -1]].ravel(), minlength=parts.max() + 1) > SIDE_CONTACT * len(parts)
+    across = np.isin(parts, np.intersect1d(parts[:, :2], parts[:, -2:]))
+    close_up = (chances[areas > CLOSE_UP][:, LIVING].sum(1) > 0.5).any()
+    found = _finer(salient & (close_up | ~(cut[parts] | across))) > 0.35
+    scenery, living = _finer(salient) > 0.35, chances[:, LIVING].sum(1) > 0.5
+    for box, alive in zip(inside, living[chosen], strict=True):
         # A box of a few patches is taken whole. In a larger one, what is like the ground outside is left out.
         small = box.sum() < (3 * FINE) ** 2
         thing = box & (small | (unlike > min(0.4 * np.percentile(unlike[box], 90), 0.25)))
         # A thing stays in one part where a rail or a branch crosses it.
         for axis in range(2):
             thing = (thing.cumsum(axis) > 0) & (thing.cumsum(axis) - thing < thing.sum(axis, keepdims=True))
-        found |= thing
-    return ndimage.binary_fill_holes(found)
+        found |= thing & (alive or not thing[:, [0, -1]].any(0).all())
+        scenery |= thing
+    return ndimage.binary_fill_holes(found).astype(np.uint8) + ndimage.binary_fill_holes(found | scenery)
 
 
 def _salient(likeness: Array, looks: Array, boxed: Array) -> Array:
@@ -94,8 +103,15 @@ def _salient(likeness: Array, looks: Array, boxed: Array) -> Array:
                 across = (part[:, :2].any() and part[:, -2:].any()) or part.mean() > 0.6
                 # The land that people or a herd stand on is noticed for their sake.
                 land = across and boxed[part].mean() > 0.2
-                noticed = not land and looks[part].mean() > LEAST_ATTENTION * looks[~candidates].mean()
-                if noticed and np.median(unlike[part]) > DISTINCT and np.median(repeats[part]) < REPEATS[bool(across)]:
+                attention, distinct = looks[part].mean() / looks[~candidates].mean(), np.median(unlike[part])
+                # The less it stands out from the rest, the more attention it must draw, unless it has a box.
+                plain = distinct > DISTINCT and (attention * (distinct - 0.33) > 1 or boxed[part].mean() > 0.85)
+                if (
+                    plain
+                    and not land
+                    and attention > LEAST_ATTENTION
+                    and np.median(repeats[part]) < REPEATS[bool(across)]
+                ):
                     found |= part
                 elif across:
                     pending.append(part)

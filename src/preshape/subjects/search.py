@@ -16,6 +16,7 @@ from preshape.subjects.weights import load_networks, weight_files
 class SubjectSearch:
     """Puts the mask on a learner when a task needs it, unless the user gave one."""
 
+    given: bool  # whether the user did
     wanted: bool  # whether the networks are to find it
     weights: Sequence[str | os.PathLike[str]] = ()
 
@@ -30,7 +31,7 @@ class SubjectSearch:
                 except MissingExtraError as error:
                     self.wanted = False
                     warnings.warn(f"{error}, so subjects may be cut; --subject-weights takes local files", stacklevel=2)
-        return "found" if self.wanted else learner.subjects
+        return "found" if self.wanted and not self.given else learner.subjects
 
     def run(self, learner: Learner) -> None:
         with learner.lock:

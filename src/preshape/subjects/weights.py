@@ -1,6 +1,5 @@
 """The two networks' weights: from files that the user names, or from the Hugging Face hub."""
 
-import logging
 import os
 from collections.abc import Sequence
 from functools import cache
@@ -10,6 +9,7 @@ import safetensors
 import safetensors.numpy
 
 from preshape.errors import InputError, MissingExtraError
+from preshape.io.hub import downloaded
 from preshape.subjects.layers import Layer
 
 # Both are under the Apache licence 2.0. Each is known by a tensor that only it has.
@@ -42,19 +42,13 @@ def _repository_of(path: Path) -> str:
 def _downloaded(repository: str) -> Path:
     if isinstance(found := _fetched(repository), Path):
         return found
-    raise MissingExtraError(f"{repository} cannot be downloaded ({found})")
+    raise MissingExtraError(found)
 
 
 @cache
 def _fetched(repository: str) -> Path | str:
     """The file, or why it cannot be had. A folder of pictures then waits for the network only once."""
-    import huggingface_hub
-
-    if isinstance(cached := huggingface_hub.try_to_load_from_cache(repository, FILE), str):
-        return Path(cached)
     try:
-        size = huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repository, FILE)).size or 0
-        logging.getLogger("preshape").warning("Downloading %s (%d MB), once, to find subjects.", repository, size / 1e6)
-        return Path(huggingface_hub.hf_hub_download(repository, FILE))
-    except Exception as error:  # the hub passes on the errors of whichever HTTP client it uses
-        return type(error).__name__
+        return downloaded(repository, FILE)
+    except MissingExtraError as error:
+        return str(error)

@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from preshape.synthesis.axis_warp import AxisWarp
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.pyramid import Shape
 from preshape.synthesis.source_map import SourceMap, Wrap
+from preshape.synthesis.warping import Warp
 
 WIDEST = 0.03  # of the picture's side
 FAINTEST, MOST_UNEVEN = 0.025, 0.25  # in colour, from 0 to 1: the step at its edge, and the change along it
 SMALLEST_INSIDE = 24
+HAIRLINE = 3  # pixels
 
 Sides = tuple[tuple[int, int], tuple[int, int]]  # top and bottom, left and right
 NO_SIDES: Sides = (0, 0), (0, 0)
@@ -49,7 +50,8 @@ class BorderedMap:
     border: Border
     source_shape: Shape
     usable: Array | None = None  # inside the border, the source's pixels that may be read
-    framing: AxisWarp | None = None
+    framing: Warp | None = None
+    origin: Shape | None = None  # where the source's corner lies, if the sample shows it in one piece
 
     @property
     def wrap(self) -> Wrap:
@@ -76,10 +78,11 @@ class BorderedMap:
 def split_off(sides: Sides, constraints: Constraints, source: Shape) -> tuple[Border, Constraints]:
     """The border that a sample gets, and the constraints on what lies inside it."""
     held, avoid = constraints.held, constraints.avoid
+    if constraints.outpaints:
+        return _outpainted(sides, constraints, source)
     # A mask that is drawn over a side means that side as well, which then counts as content.
-    for drawn in (avoid, ~held if held is not None and constraints.completes else None):
-        if drawn is not None:
-            sides = _untouched(sides[0], drawn), _untouched(sides[1], drawn.T)
+    if avoid is not None:
+        sides = _untouched(sides[0], avoid), _untouched(sides[1], avoid.T)
     if sides == NO_SIDES:
         return Border(), constraints
     inner = constraints.shape[0] - sum(sides[0]), constraints.shape[1] - sum(sides[1])
@@ -87,13 +90,27 @@ def split_off(sides: Sides, constraints: Constraints, source: Shape) -> tuple[Bo
     bare = any(constraints.wrap) or any(
         a < max(b * 3 // 4, SMALLEST_INSIDE) for a, b in zip(inner, constraints.shape, strict=True)
     )
-    on_canvas = held is not None or constraints.guide is not None
-    if on_canvas and (bare or constraints.shape != source or (held is not None and not inside(held, sides).any())):
+    if constraints.trust is not None:  # an edit must stay in line with the picture
         return avoiding(sides, constraints, source)
-    layers = {name: getattr(constraints, name) for name in ("held", "parts", "avoid", "labels", "guide", "trust")}
+    if held is not None and (bare or constraints.shape != source or not inside(held, sides).any()):
+        return avoiding(sides, constraints, source)
+    layers = {name: getattr(constraints, name) for name in ("held", "parts", "avoid", "labels")}
     cropped: dict[str, Any] = {name: inside(layer, sides) for name, layer in layers.items() if layer is not None}
     shape = constraints.shape if bare else inner
     return Border(sides, NO_SIDES if bare else sides), replace(constraints, shape=shape, **cropped)
+
+
+def _outpainted(sides: Sides, constraints: Constraints, source: Shape) -> tuple[Border, Constraints]:
+    """A hairline would show at the join, so it is painted over where there is a margin. Any other border stays."""
+    (top, left), avoid = constraints.origin, avoiding(sides, constraints, source)[1].avoid
+    margins = np.array([[top, left], np.subtract(constraints.shape, source) - (top, left)]).T
+    rows, columns = (np.array(sides) * (margins > 0) * (np.array(sides) <= HAIRLINE)).tolist()
+    hairlines: Sides = (rows[0], rows[1]), (columns[0], columns[1])
+    held, labels, avoid = (
+        None if layer is None else inside(layer, hairlines) for layer in (constraints.held, constraints.labels, avoid)
+    )
+    origin = top + rows[0], left + columns[0]
+    return Border(hairlines), replace(constraints, held=held, labels=labels, avoid=avoid, origin=origin)
 
 
 def avoiding(sides: Sides, constraints: Constraints, source: Shape) -> tuple[Border, Constraints]:

@@ -34,12 +34,6 @@ class Canvas:
             self.parts.append(shrink_mask(self.parts[-1]))
             self.avoided.append(shrink_mask(self.avoided[-1]))
         self.frozen = [parts > 0 for parts in self.parts]
-        if constraints.held is not None and constraints.avoid is not None and constraints.parts is None:
-            # A cell that is partly held and partly to be removed must be covered anew.
-            removed = self._with_margin(self._placed(constraints.avoid & ~constraints.held))
-            for level in range(1, coarsest + 1):
-                removed = shrink_mask(removed)
-                self.frozen[level] &= ~removed
         # At each scale a piece may move by a pixel as it is aligned, by one more round a tile, and by two more
         # where it is mirrored. Keep that far from what is avoided.
         radius = 1 + any(constraints.wrap) + 2 * constraints.outpaints
@@ -59,7 +53,7 @@ class Canvas:
     def shown(self, level: int) -> Array:
         """The source cells that a sample is made of: those that may be copied, and those that are held."""
         held = self.constraints.held
-        if held is None or self.constraints.completes:
+        if held is None or self.constraints.outpaints:
             return self.usable[level]
         return self.usable[level] | held[:: 1 << level, :: 1 << level]
 
@@ -70,7 +64,7 @@ class Canvas:
             self.frozen[level].shape, shape_at(self.source, level), self.origin, strict=True
         ):
             places = np.arange(size)
-            home = places - (start >> level) if self.constraints.completes else (2 * places + 1) * extent // (2 * size)
+            home = places - (start >> level) if self.constraints.outpaints else (2 * places + 1) * extent // (2 * size)
             found.append(home.clip(0, extent - 1))
         if self.constraints.offsets:  # the ground goes with the parts that stand on it
             rows, shift = np.flatnonzero(self.frozen[level].any(1))[[0, -1]], self.constraints.offsets[0][0] >> level

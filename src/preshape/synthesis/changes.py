@@ -1,4 +1,6 @@
-"""Find what an edit changed, and which of that came from outside the picture."""
+"""Find what an edit changed, and how."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -6,26 +8,52 @@ from scipy import ndimage
 
 from preshape.io.picture import Picture
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.pyramid import resized
+from preshape.synthesis.pyramid import grown, reduced, reduced_mask, resized, resized_mask
 
 COMPARED_SIDE = 400  # at most; averaging down to it also averages a JPEG's noise away
 PATCH = 11
+LOST = 0.2  # a difference in colour at which another thing shows
+FLAT = 0.012  # the range of colour in flat paint, which leaves room for a JPEG's noise
 FOREIGN = 0.5  # of a patch's own contrast: how far it may lie from its nearest in the source
 BLURRED = 0.35  # of that nearest patch's fine detail: with less, a paste is a rough smear and no object to keep
 
 
-def fitted_colours(other: Picture, source: Picture) -> Array:
-    """A second picture as (H, W, C) in 0..1, with the source's size and number of colour bands."""
+class Changes(NamedTuple):
+    """Masks on the picture, halved `level` times."""
+
+    level: int
+    pasted: Array
+    foreign: Array  # the part of that which has no likeness in the picture
+    smeared: Array  # a blur, which only hints at what should be there
+    erased: Array  # to transparency, or with flat paint
+
+    @property
+    def changed(self) -> Array:
+        return self.pasted | self.smeared | self.erased
+
+
+def changes_of(source: Picture, edited: Picture, colours: Array) -> Changes:
+    """`colours` are the edit's, as `fitted_colours` gives them."""
+    level = max(0, int(np.ceil(np.log2(np.sqrt(colours[..., 0].size) / COMPARED_SIDE))))
+    before, after = reduced(source.colours(), level), reduced(colours, level)
+    cleared = reduced_mask(resized_mask(edited.blank(), source.size[::-1]) & ~source.blank(), level)
+    changed = changed_area(before, after) | cleared
+    erased = grown(cleared | _flat_area(before, after, changed), 2) & grown(changed, 1)
+    # Scraps that are left at the rim of an erased place go with it.
+    rest = ndimage.binary_propagation(ndimage.binary_erosion(changed & ~erased, iterations=2), mask=changed & ~erased)
+    erased |= ndimage.binary_propagation(erased, mask=changed & ~rest | erased)
+    foreign, smeared = _unlike_areas(before, after, changed & ~erased)
+    return Changes(level, changed & ~erased & ~smeared, foreign, smeared, erased)
+
+
+def fitted_colours(other: Picture, source: Picture, shape: tuple[int, int] | None = None) -> Array:
+    """A second picture as (H, W, C) in 0..1, with the source's number of colour bands, and by default its size."""
     colours = other.colours(source.value_range if other.pixels.dtype == source.pixels.dtype else None)
-    if other.size != source.size:
-        colours = resized(colours, source.size[::-1])
+    if colours.shape[:2] != (shape := shape or source.size[::-1]):
+        colours = resized(colours, shape)
     if colours.shape[2] == source.colour_bands:
         return colours
     return colours.mean(2, keepdims=True) if source.colour_bands == 1 else colours.repeat(3, 2)
-
-
-def comparing_level(shape: tuple[int, int]) -> int:
-    return max(0, int(np.ceil(np.log2(np.sqrt(shape[0] * shape[1]) / COMPARED_SIDE))))
 
 
 def changed_area(source: Array, edited: Array) -> Array:
@@ -43,13 +71,43 @@ def changed_area(source: Array, edited: Array) -> Array:
     return ndimage.binary_fill_holes(closed) & ndimage.maximum_filter(changed, 17)
 
 
-def foreign_area(source: Array, edited: Array, changed: Array) -> Array:
-    """The changed regions whose patches have no likeness in the source."""
+def lost_area(edited: Array, result: Array, pasted: Array) -> Array:
+    """The pasted regions whose middles a result does not show."""
+    regions, count = ndimage.label(pasted)
+    unlike = abs(ndimage.gaussian_filter(result - edited, (2, 2, 0))).max(2) > LOST
+    middles = regions * ndimage.binary_erosion(pasted, iterations=max(round(0.02 * pasted.size**0.5), 1))
+    shares = np.bincount(middles.ravel(), unlike.ravel(), count + 1) / np.bincount(
+        middles.ravel(), None, count + 1
+    ).clip(1)
+    return (shares > 0.3)[regions] & pasted
+
+
+def _flat_area(source: Array, edited: Array, changed: Array) -> Array:
+    """Flat paint: areas of one colour that make up most of a changed region, or that nothing in the source is like."""
+
+    def flat(colours: Array) -> Array:
+        return (ndimage.maximum_filter(colours, (5, 5, 1)) - ndimage.minimum_filter(colours, (5, 5, 1))).max(2) < FLAT
+
+    regions, _ = ndimage.label(changed)
+    areas, _ = ndimage.label(flat(edited) & changed)
+    painted, natural = np.zeros_like(changed), source[flat(source)]
+    for area in (areas == number for number in np.flatnonzero(np.bincount(areas.ravel())[1:] >= 16)[:100] + 1):
+        colour = np.median(edited[area], 0)
+        whole = ndimage.binary_propagation(area, mask=changed & (abs(edited - colour).max(2) < 3 * FLAT))
+        share = whole.sum() / np.count_nonzero(regions == regions[area][0])
+        one_colour = np.percentile(abs(edited[area] - colour).max(1), 90) < FLAT / 2
+        if one_colour and (share > 0.75 or (share > 0.25 and not (abs(natural - colour).max(1) < 2 * FLAT).any())):
+            painted |= whole
+    return painted
+
+
+def _unlike_areas(source: Array, edited: Array, changed: Array) -> tuple[Array, Array]:
+    """The changed regions whose patches have no likeness in the source, and those that are blurred beside it."""
     regions, count = ndimage.label(changed)
     inner = ndimage.minimum_filter(changed, PATCH + 2, mode="constant") * regions
     known, edited_patches = (_patches(ndimage.gaussian_filter(each, (1, 1, 0))) for each in (source, edited))
     source_detail, edit_detail = _detail(source), _detail(edited)
-    foreign = np.zeros(count + 1, bool)
+    foreign, smeared = np.zeros((2, count + 1), bool)
     for region in np.unique(inner[inner > 0]):
         corners = np.argwhere(inner == region) - PATCH // 2
         places = tuple(corners[:: len(corners) // 128 + 1].T)
@@ -57,8 +115,9 @@ def foreign_area(source: Array, edited: Array, changed: Array) -> Array:
         distances, nearest = _nearest(patches.reshape(len(patches), -1), known)
         strangeness = np.sqrt(distances / patches[0].size) / (np.sqrt(patches.var((2, 3)).mean(1)) + 0.015)
         sharpness = edit_detail[places].sum() / (source_detail.flat[nearest].sum() + 1e-6)
-        foreign[region] = np.quantile(strangeness, 0.75) > FOREIGN and sharpness > BLURRED
-    return foreign[regions]
+        smeared[region] = sharpness <= BLURRED
+        foreign[region] = np.quantile(strangeness, 0.75) > FOREIGN and not smeared[region]
+    return foreign[regions], smeared[regions]
 
 
 def _patches(colours: Array) -> Array:

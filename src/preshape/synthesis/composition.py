@@ -1,7 +1,4 @@
-"""A whole sample: the border is set aside, the subjects are placed, the rest is solved round them, and it is framed.
-
-Placing the subjects first is MOGAN's split into regions and a background.
-"""
+"""A whole sample: the border is set aside, the picture is rearranged or extended, and the result is framed."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,161 +6,123 @@ from functools import cached_property
 
 import numpy as np
 
-from preshape.errors import InputError
-from preshape.synthesis.axis_warp import AxisWarp
+from preshape.synthesis.arranging import Arranger
 from preshape.synthesis.border import BorderedMap, inside, split_off
 from preshape.synthesis.constraints import Constraints
-from preshape.synthesis.framing import framing
+from preshape.synthesis.framing import framing, shortfall
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.placement import MOST_PARTS, Part, check_fits, parts_of, place, with_shadows
-from preshape.synthesis.pyramid import enlarged, grown, resized, resized_mask, shape_at, shrink_mask
+from preshape.synthesis.outpainting import Outpainter, nearing, shares_of_margins
+from preshape.synthesis.placement import BODY, Subjects
+from preshape.synthesis.posing import posed
+from preshape.synthesis.pyramid import reduced_mask, resized_mask
 from preshape.synthesis.scale import is_scene
-from preshape.synthesis.solver import Solver
 from preshape.synthesis.source import Source
 from preshape.synthesis.source_map import SourceMap
+from preshape.synthesis.warping import Warp
 
-LEAST_BACKGROUND = 0.3  # of the picture. With less, there is too little to build another from
-EDGE = 7  # cells. What fills the frame is continued from this much of its edge
-WIDER = 0.4  # how far the view may draw back, at full variety
-LARGE = 0.12, 0.35  # subjects' shares of the picture, between which framing takes over from rearranging
+LARGE = 0.12  # of the picture
+STILL = 0.08  # of the width: what moves less has not moved
+UNMOVED = 0.25, 0.6  # the shares of such detail, between which framing takes over from rearranging
+SYNTHESISED = 0.7  # of the background that a resized picture lacks. The rest is made up by stretching
 
 
 class Composer:
-    """Holds what all seeds of one task share. `draw` may be called from several threads."""
+    """Holds what all seeds of one task share. `draw` may be called from several threads.
+
+    `grades` marks the subjects, on any grid that spans the picture.
+    """
 
     def __init__(
-        self, source: Source, constraints: Constraints, subjects: Array | None = None, without: Collection[str] = ()
+        self, source: Source, constraints: Constraints, grades: Array | None = None, without: Collection[str] = ()
     ) -> None:
         self.source_shape, self.without = source.shape(), without
-        self.border, constraints = split_off(source.border, constraints, source.shape())
+        sides = source.border
+        self.border, constraints = split_off(sides, constraints, source.shape())
         self.source = source = source.inside(self.border.source)
-        self.avoid = constraints.avoid  # without the subjects
-        self.subjects, self.parts = np.zeros(source.shape(source.level), bool), list[Part]()
-        if subjects is not None and subjects.any():
-            self.subjects = self._cells(inside(resized_mask(subjects, self.source_shape), self.border.source))
-            constraints = self._protecting(constraints) if constraints.rearranges else constraints
-        if constraints.held is not None and not constraints.completes and constraints.shape != source.shape():
-            constraints = self._kept_apart(constraints, constraints.held)
-        self.constraints = constraints
-        self.solver = self._solver(constraints) if constraints.rearranges and not self.parts else None
+        self.subjects = subjects = self._on_cells(grades, constraints.avoid)
+        if constraints.kind == "auto" and not constraints.wrap[0]:
+            # A large subject stands on something. Only a small one on an even ground may be anywhere.
+            stands = np.mean(subjects.grades > 0) > LARGE or is_scene(source.features(source.level).look)
+            constraints = replace(constraints, kind="scene" if stands else "texture")
+        self.constraints, self.stretch, self.outpainter, self.arranger = constraints, None, None, None
+        if constraints.outpaints:
+            if constraints.floating:
+                self.constraints = constraints = self._with_margins(constraints.shape)
+            if constraints.kind == "scene" and constraints.labels is None and constraints.shape[0] > source.shape()[0]:
+                constraints, self.stretch = nearing(constraints, source.shape()[0])
+            context = np.zeros(source.shape(), bool)
+            inside(context, np.subtract(sides, self.border.source).tolist())[:] = True
+            self.outpainter = Outpainter(source, constraints, subjects, context, without)
+        elif constraints.rearranges:
+            self.arranger = Arranger(source, constraints, subjects, without)
 
     def draw(self, seed: int) -> BorderedMap:
-        if self.solver:
-            return BorderedMap(self.solver.draw(seed), self.border, self.source_shape, self.solver.usable)
-        rng, constraints = np.random.default_rng([seed, 1]), self.constraints
-        solver = self._placed(rng) if constraints.rearranges else None
-        source_map = solver.draw(seed) if solver else SourceMap.identity(self.source.shape())
-        result = BorderedMap(source_map, self.border, self.source_shape, solver.usable if solver else None)
-        share = float(np.interp(self.subjects.mean(), LARGE, (0, 1))) if solver else float(constraints.rearranges)
-        if any(constraints.wrap) or (source_map.shape == constraints.shape and not share):
+        constraints, rng = self.constraints, np.random.default_rng([seed, 1])
+        if self.outpainter:
+            top, left = (constraints.origin[k] - self.border.source[k][0] for k in range(2))
+            source_map, usable = self.outpainter.draw(seed), self.outpainter.usable
+            return BorderedMap(source_map, self.border, self.source_shape, usable, self.stretch, (top, left))
+        if arranged := self.arranger and self.arranger.draw(seed, rng):
+            source_map, usable = arranged
+        else:
+            source_map = self._extender.draw(seed) if self._extender else SourceMap.identity(self.source.shape())
+            usable = self._extender.usable if self._extender else None
+        result = BorderedMap(source_map, self.border, self.source_shape, usable)
+        variety = constraints.rearranges * (0.15 + constraints.variety)
+        if any(constraints.wrap) or constraints.held is not None or constraints.guide is not None:
             return result
-        return replace(result, framing=self._framing(source_map, share * (0.15 + constraints.variety), rng))
+        grades, detail, lightness, unmoved = self._shown(source_map)
+        # Framing makes up the variety that rearranging could not give.
+        sway = float(np.interp(unmoved, UNMOVED, (0, 1))) if self.subjects.grades.any() or not arranged else 0
+        if source_map.shape != constraints.shape or sway * variety:
+            warp = framing(grades, detail, source_map.shape, constraints.shape, sway * variety, rng)
+        elif variety and (grades == BODY).any():
+            warp = Warp(*(np.arange(side + 1.0) for side in source_map.shape))
+        else:
+            return result
+        flow = posed(grades == BODY, (grades > 0) & (grades < BODY), lightness, variety, rng)
+        return replace(result, framing=replace(warp, flow=flow * np.float64(1 << self.source.level)))
 
-    def _solver(self, constraints: Constraints) -> Solver:
-        """Subjects that leave too little background to build from are no reason to refuse a picture."""
-        try:
-            return Solver(self.source, constraints, self.without)
-        except InputError:
-            if constraints.avoid is self.avoid:
-                raise
-            return Solver(self.source, replace(constraints, avoid=self.avoid), self.without)
+    def _on_cells(self, grades: Array | None, avoid: Array | None) -> Subjects:
+        level = self.source.level
+        cells = np.zeros((2, *self.source.shape(level)), np.uint8)
+        for grade in range(BODY) if grades is not None else ():
+            if (mask := np.asarray(grades) > grade).any():
+                cells[0] += reduced_mask(inside(resized_mask(mask, self.source_shape), self.border.source), level)
+        avoided = cells[1] > 0 if avoid is None else reduced_mask(avoid, level)
+        return Subjects(cells[0], avoided, self.source.pyramid[level].mean(2))
 
-    def _cells(self, mask: Array) -> Array:
-        for _ in range(self.source.level):
-            mask = shrink_mask(mask)
-        return mask
+    def _with_margins(self, shape: tuple[int, int]) -> Constraints:
+        """To outpaint to that shape, on the sides where it is easiest."""
+        whole = self.source.shape()
+        top, left = (round((shape[k] - whole[k]) * shares_of_margins(self.subjects, k)[0]) for k in range(2))
+        return replace(self.constraints, shape=shape, held=np.ones(whole, bool), origin=(top, left), outpaints=True)
 
-    def _holding(self, constraints: Constraints, parts: list[Part], shifts: list[Array]) -> Constraints:
-        """The parts, each moved by its shift. Where a mask is held already, only its own pixels are."""
-        numbers, level = np.zeros(self.subjects.shape, np.uint8), self.source.level
-        for number, part in enumerate(parts, 1):
-            numbers[tuple(part.cells.T)] = number
-        numbers = enlarged(numbers, self.source.shape(), level)
-        numbers = numbers if constraints.held is None else numbers * constraints.held
-        offsets = tuple((int(y) << level, int(x) << level) for y, x in shifts)
-        return replace(constraints, held=numbers > 0, origin=(0, 0), parts=numbers, offsets=offsets)
+    @cached_property
+    def _extender(self) -> Outpainter | None:
+        """For a shape that the picture's own background cannot be stretched to."""
+        whole = self.source.shape()
+        grades, detail, *_ = self._shown(SourceMap.identity(whole))
+        lacking = shortfall(grades, detail, whole, self.constraints.shape)
+        height, width = np.rint(whole * (1 + SYNTHESISED * lacking)).astype(int).tolist()
+        if (height, width) == whole:
+            return None
+        constraints = replace(self._with_margins((height, width)), rearranges=True)
+        return Outpainter(self.source, constraints, self.subjects, np.ones(whole, bool), self.without)
 
-    def _kept_apart(self, constraints: Constraints, kept: Array) -> Constraints:
-        """On a canvas of another size, each part of a kept region has its own place. Failing that, they move as one."""
-        level, cells = self.source.level, self._cells(kept)
-        if 1 < len(parts := parts_of(cells, cells)) < MOST_PARTS:
-            # Whole cells only: a part that reached into the last, partial one would lose pixels.
-            canvas = constraints.shape[0] >> level, constraints.shape[1] >> level
-            for free_rows in (False, True):
-                rng, look = np.random.default_rng(0), self.source.features(level).look
-                if (shifts := place(parts, look, canvas, 0, free_rows, rng)) is not None:
-                    return self._holding(constraints, parts, shifts)
-        check_fits(kept, constraints.shape)
-        return constraints
-
-    def _framing(self, source_map: SourceMap, variety: float, rng: np.random.Generator) -> AxisWarp:
+    def _shown(self, source_map: SourceMap) -> tuple[Array, Array, Array, float]:
+        """For each cell of a map: the subjects' grade, how much its detail matters, and its lightness."""
         features, level = self.source.features(self.source.level), self.source.level
         cell = 1 << level
         places = np.mgrid[: source_map.shape[0] : cell, : source_map.shape[1] : cell].transpose(1, 2, 0)
         pieces = source_map.pieces[source_map.labels[::cell, ::cell]]
         shown = ((places + pieces[..., 2:] - pieces[..., :2]) >> level).clip(0, np.subtract(features.shape, 1))
+        still = np.abs(pieces[..., 2:] - pieces[..., :2]).max(2) < STILL * source_map.shape[1]
+        shown = shown[..., 0], shown[..., 1]
         detail = features.structure * (1 + 3 * features.saliency)
-        subjects, detail = (each[shown[..., 0], shown[..., 1]] for each in (self.subjects, detail))
-        return framing(subjects, detail, source_map.shape, self.constraints.shape, variety, rng)
-
-    @cached_property
-    def _along(self) -> Array:
-        return with_shadows(self.subjects, self.source.pyramid[self.source.level].mean(2))
-
-    def _protecting(self, constraints: Constraints) -> Constraints:
-        """Choose the parts to place. No other piece may copy a subject, if there is anything else to copy."""
-        level, shape = self.source.level, self.source.shape()
-        parts = parts_of(self.subjects, self._along)
-        if constraints.kind == "auto" and not constraints.wrap[0]:
-            # A large subject stands on something. Only a small one on an even ground may be anywhere.
-            stands = self.subjects.mean() > LARGE[0] or is_scene(self.source.features(level).look)
-            constraints = replace(constraints, kind="scene" if stands else "texture")
-        if constraints.held is None:
-            avoided = np.zeros(shape, bool) if constraints.avoid is None else constraints.avoid
-            avoided = resized(avoided[..., None], self.subjects.shape)[..., 0] > 0
-            # One that two opposite edges cut cannot be whole on a longer canvas, nor any cut one on a tile.
-            longer = np.greater(constraints.shape, shape)
-            self.parts = [
-                part
-                for part in parts
-                if not (
-                    avoided[tuple(part.cells.T)].any()
-                    or part.cut[longer].all(1).any()
-                    or part.cut[list(constraints.wrap)].any()
-                )
-            ]
-        barred = self._along.copy()
-        for part in parts:  # what spans the picture and must get longer is scenery, and is built like the rest
-            if not constraints.outpaints and part not in self.parts and part.cut.all(1).any():
-                barred[tuple(part.cells.T)] = False
-        crowded = not self.parts and 1 - grown(barred, 3).mean() < LEAST_BACKGROUND / 2
-        if constraints.outpaints and (crowded or any(part.cut[1].all() for part in parts)):
-            barred[:EDGE] = barred[-EDGE:] = barred[:, :EDGE] = barred[:, -EDGE:] = False
-        elif crowded or not barred.any():
-            return constraints
-        avoid = enlarged(barred, shape, level)
-        return replace(constraints, avoid=avoid if constraints.avoid is None else avoid | constraints.avoid)
-
-    def _placed(self, rng: np.random.Generator) -> Solver | None:
-        """For the smallest canvas, from the sample's shape up to the source's, on which the parts fit."""
-        source, constraints, level = self.source, self.constraints, self.source.level
-        taken = sum(len(part.cells) for part in self.parts) / self.subjects.size
-        if 1 - taken < LEAST_BACKGROUND and not any(constraints.wrap):
-            return None
-        look = source.features(level).look
-        free_rows = constraints.kind != "scene"
-        asked, whole = np.array(constraints.shape), np.array(source.shape())
-        if not (any(constraints.wrap) or any(part.cut.all(1).any() for part in self.parts)):
-            # The view draws back, which makes the subjects smaller and gives them room to move.
-            wider = WIDER * constraints.variety * np.interp(self.subjects.mean(), (0, LARGE[0]), (0, 1)) * rng.random()
-            asked = (asked * (1 + wider)).astype(int)
-        for share in (0,) if any(constraints.wrap) else np.linspace(0, 1, 6):
-            shape = np.maximum(asked, asked + share * (whole - asked)).astype(int)
-            if not any(constraints.wrap) and any(part.cut[:, 1].any() for part in self.parts):
-                # A part on the far edge moves by whole cells, and must still end there.
-                shape += (whole - shape) % (1 << level)
-            size = int(shape[0]), int(shape[1])
-            shifts = place(self.parts, look, shape_at(size, level), constraints.variety, free_rows, rng)
-            if shifts is not None:
-                return self._solver(self._holding(replace(constraints, shape=size), self.parts, shifts))
-        return self._solver(constraints) if any(constraints.wrap) else None
+        return (
+            self.subjects.grades[shown],
+            detail[shown],
+            self.subjects.lightness[shown],
+            np.average(still, weights=detail[shown]),
+        )

@@ -30,8 +30,7 @@ class Energy(NamedTuple):
     offered: Array  # (h, w, C): the look of each source cell
     frozen: Array  # (H, W)
     period: Shape
-    overhang: Shape  # how far a piece may run on past the source's edge, as its mirror image
-    mirror: float  # the cost for each cell of that depth
+    overhang: int  # how far a piece may run on past the source's edge, as its mirror image
 
 
 def shift_bins(source: Shape) -> Shape:
@@ -61,7 +60,7 @@ def change_costs(energy: Energy, places: Array, chosen: Array, mode: int | np.in
     It passes over empty places, which change at any cost; ESTIMATE does not. TRIAL returns the exact cost of them all.
     COMMIT also leaves the global terms updated.
     """
-    terms, moments, cells, rows, wanted, offered, frozen, period, overhang, mirror = energy
+    terms, moments, cells, rows, wanted, offered, frozen, period, overhang = energy
     height, width = cells.shape[:2]
     channels, total = offered.shape[2], 0.0
     for m in range(MOMENTS):
@@ -70,7 +69,7 @@ def change_costs(energy: Energy, places: Array, chosen: Array, mode: int | np.in
         for k in range(len(chosen)):
             y, x, row, column = places[k, PLACE], places[k, PLACE + 1], places[k, NEW], places[k, NEW + 1]
             if chosen[k] and mode < TRIAL:
-                within = -overhang[0] <= row < height + overhang[0] and -overhang[1] <= column < width + overhang[1]
+                within = -overhang <= row < height + overhang and -overhang <= column < width + overhang
                 changes = not frozen[y, x] and (row != places[k, OLD] or column != places[k, OLD + 1])
                 chosen[k] = within and changes and cells[reflect(row, height), reflect(column, width), USABLE] > 0
             costs[k] = 0
@@ -81,11 +80,10 @@ def change_costs(energy: Energy, places: Array, chosen: Array, mode: int | np.in
                 row, column = places[k, side], places[k, side + 1]
                 sign = (side - 1) * (1 - 2 * turn)
                 shift = _shift_bin(row - y, height) * ((width + SHIFT_BIN - 1) >> 2) + _shift_bin(column - x, width)
-                depth = max(max(-row, row + 1 - height), max(max(-column, column + 1 - width), 0))
                 row, column = reflect(row, height), reflect(column, width)
                 structure = cells[row, column, STRUCTURE]
 
-                cost = rows[y, row] + mirror * depth * structure
+                cost = rows[y, row]
                 cropped = _crops(y, frozen.shape[0], period[0], row, height)
                 cost += cells[row, column, CROPPING] * (cropped | _crops(x, frozen.shape[1], period[1], column, width))
                 for c in range(channels):

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from preshape.synthesis.axis_warp import AxisWarp
 from preshape.synthesis.kernel import Array
+from preshape.synthesis.placement import BODY, SCENERY
 from preshape.synthesis.pyramid import Shape, resized
+from preshape.synthesis.warping import Warp
 
 STRIPS = 96
 RIGID = 400.0  # a subject's stiffness, where the background's is about 1
@@ -20,6 +21,9 @@ CROPPING = 0.22  # the cost of cropping background, beside that of squeezing it 
 CROPPING_CUT = 6.0  # and of cropping a subject further, where the frame cuts it already
 DEEPEST_CUT, BROAD_CUT = 0.05, 0.3  # of the side; of the subjects' extent along the frame
 SHRINKING = 0.25
+STRETCH = 0.2  # how much background stretches without showing it
+SWAY = 0.25, 0.8  # how hard variety pushes on rows and on columns
+CLOSING = 0.25, 0.45  # the bodies' shares of the picture, between which the view begins to close in
 
 
 class Axis(NamedTuple):
@@ -27,7 +31,7 @@ class Axis(NamedTuple):
     crop_costs: tuple[Array, Array]  # of taking 0, 1, 2 ... strips off its start, and off its end
 
     @classmethod
-    def of(cls, subjects: Array, detail: Array, upright: bool) -> "Axis":
+    def of(cls, subjects: Array, scenery: Array, detail: Array, upright: bool) -> "Axis":
         """From (STRIPS, STRIPS) arrays, along their first axis. If that is `upright`, its start may be a head."""
         held = ndimage.maximum_filter1d(subjects.any(1), 3)
         # Squeezing shows most in the busiest part of a strip. Smooth changes of scale keep slanted lines from kinking.
@@ -40,6 +44,7 @@ class Axis(NamedTuple):
             cut = subjects[::way][0].sum() > BROAD_CUT * subjects.any(0).sum() and not (upright and way == 1)
             depth = np.arange(STRIPS) / STRIPS
             price = np.where(held[::way], np.where(cut & (depth < DEEPEST_CUT), CROPPING_CUT, np.inf), 0)
+            price += CROPPING_CUT * scenery[::way].any(1) * (not scenery[::way][:3].any())
             costs.append(np.cumsum([0, *(CROPPING * (stiffness[::way] + price) / STRIPS)]))
             if subjects[::way][0].any():
                 firm[::way] = np.minimum(
@@ -75,41 +80,58 @@ class Axis(NamedTuple):
 
 
 def framing(
-    subjects: Array, detail: Array, shape: Shape, target: Shape, variety: float, rng: np.random.Generator
-) -> AxisWarp:
-    """From a picture of `shape` to `target`. `subjects` and `detail` are on any grid that spans it.
+    grades: Array, detail: Array, shape: Shape, target: Shape, variety: float, rng: np.random.Generator
+) -> Warp:
+    """From a picture of `shape` to `target`. The subjects' `grades` and the `detail` are on any grid that spans it.
 
-    With no `variety` the change is the least. With some, the view also closes in and the background sways.
+    With no `variety` the change is the least. With some, the background sways, and the view may close in.
     """
-    held, busy = np.moveaxis(resized(np.dstack([subjects, detail]), (STRIPS, STRIPS)), 2, 0)
-    axes = Axis.of(held > 0.05, busy, True), Axis.of(held.T > 0.05, busy.T, False)
-    ratios = np.divide(target, shape)
-    # Background goes first. Only when it runs out do the subjects shrink, and the other axis must then stretch.
-    scales = np.geomspace(ratios.max(), ratios.min(), 1 if ratios[0] == ratios[1] else 13)
-    crops = [[axis.best_crop(ratio / scale) for axis, ratio in zip(axes, ratios, strict=True)] for scale in scales]
-    best = int(
-        np.argmin(
-            [
-                rows[0] + columns[0] + SHRINKING * np.log(scales[0] / scale) ** 2
-                for (rows, columns), scale in zip(crops, scales, strict=True)
-            ]
-        )
-    )
-    spans, scale, sways = np.array(crops[best])[:, 1:], scales[best], np.zeros((2, STRIPS))
+    axes, ratios = _axes(grades, detail), np.divide(target, shape)
+    (scale, spans), sways = _least_change(axes, ratios), np.zeros((2, STRIPS))
     if variety:
         # How much further each end may be cropped. The view closes in by as much as both axes allow, and a little more.
         limits = np.array([[np.isfinite(costs).sum() - 1 for costs in axis.crop_costs] for axis in axes])
         room = (limits - np.abs(spans - (0, STRIPS))).clip(0)
-        shares = room.sum(1) / np.diff(spans)[:, 0]
-        closer = variety * rng.uniform(0.1, 1) * min(0.3, shares.min() + 0.04)
+        closer = variety * np.interp(
+            rng.beta(0.5, 0.5), (0, 1), (-0.07, min(0.3, (room.sum(1) / np.diff(spans)[:, 0]).min() + 0.04))
+        )
+        closer *= np.interp(np.mean(grades == BODY), CLOSING, (0, 1))
         for axis in range(2):
-            taken = min(closer * np.diff(spans[axis])[0], room[axis].sum())
-            before = rng.uniform(max(taken - room[axis, 1], 0), min(taken, room[axis, 0]) + 1e-9)
+            taken = min(max(closer, 0) * np.diff(spans[axis])[0], room[axis].sum())
+            before = np.interp(rng.beta(0.5, 0.5), (0, 1), (max(taken - room[axis, 1], 0), min(taken, room[axis, 0])))
             spans[axis] += before, before - taken
-            sways[axis] = (
-                variety
-                * (0.3, 0.6)[axis]
-                * np.interp(np.arange(STRIPS), np.linspace(0, STRIPS, 3), rng.uniform(-1, 1, 3))
-            )
+            sways[axis] = variety * SWAY[axis] * (2 * rng.beta(0.5, 0.5) - 1) * np.linspace(-1, 1, STRIPS)
         scale /= 1 - closer
-    return AxisWarp(*(axes[k].edges(spans[k], ratios[k] / scale, shape[k], target[k], sways[k]) for k in range(2)))
+    return Warp(*(axes[k].edges(spans[k], ratios[k] / scale, shape[k], target[k], sways[k]) for k in range(2)))
+
+
+def shortfall(grades: Array, detail: Array, shape: Shape, target: Shape) -> Array:
+    """For each axis, as a share of its length: how much more background the target needs than stretching gives."""
+    axes, ratios = _axes(grades, detail), np.divide(target, shape)
+    giving = np.array([np.mean(axis.stiffness < CUT_STIFFNESS) for axis in axes])
+    # Between two ends that cut a body, a margin would have to be joined to it.
+    spanned = np.array([(grades == BODY).take([0, -1], axis).any(1 - axis).all() for axis in range(2)])
+    lacking = ratios / _least_change(axes, ratios)[0] - 1 - STRETCH * giving - 2 * CUT_END * spanned
+    return lacking * (lacking > 0.03)
+
+
+def _axes(grades: Array, detail: Array) -> tuple[Axis, Axis]:
+    layers = resized(np.dstack([grades == BODY, grades == SCENERY, detail * (1 + (grades > 0))]), (STRIPS, STRIPS))
+    rows, columns = (
+        Axis.of(each[..., 0] > 0.05, each[..., 1] > 0.05, each[..., 2], upright)
+        for each, upright in ((layers, True), (layers.swapaxes(0, 1), False))
+    )
+    return rows, columns
+
+
+def _least_change(axes: tuple[Axis, Axis], ratios: Array) -> tuple[float, Array]:
+    """The subjects' scale, and the span of strips that each axis shows.
+
+    Background goes first. Only when it runs out do the subjects shrink, and the other axis must then get longer.
+    """
+    scales = np.geomspace(ratios.max(), ratios.min(), 1 if ratios[0] == ratios[1] else 13)
+    crops = np.array(
+        [[axis.best_crop(ratio / scale) for axis, ratio in zip(axes, ratios, strict=True)] for scale in scales]
+    )
+    best = np.argmin(crops[..., 0].sum(1) + SHRINKING * np.log(scales[0] / scales) ** 2)
+    return float(scales[best]), crops[best, :, 1:]

@@ -1,33 +1,68 @@
 """Turn a sketch, an edited picture or a picture's edges into what each cell of a layout is drawn toward."""
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 from preshape.synthesis.clustering import clusters
-from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.features import tone_of
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.pyramid import reduced
+from preshape.synthesis.pyramid import grown, resized
 
 PAINTS, MATERIALS = 12, 14
+SAME_COLOUR, RARE = 0.12, 0.08  # a distance in tone; a share of the picture
+SMALLEST_BLOB, SIZES = 12, 3  # cells; the factor by which a blob and its thing may differ in area
+FIRM, WHOLE = 4, 60  # how much harder a paste or a thing pulls, and the middle of a thing
 BROAD = 2.0  # cells. A texture is even at this scale, so its margins are left free
 
 
-def guidance(constraints: Constraints, cells: Array, level: int, weight: float) -> tuple[Array, Array, Array]:
+def guidance(
+    guide: Array, trust: Array | None, cells: Array, saliency: Array, weight: float
+) -> tuple[Array, Array, Array]:
     """What each place wants, what each of the source's `cells` offers, and the pull between them."""
-    assert constraints.guide is not None
-    wanted, offered = tone_of(reduced(constraints.guide, level)), tone_of(cells)
-    trust = (
-        np.ones((*wanted.shape[:2], 1)) if constraints.trust is None else reduced(constraints.trust[..., None], level)
-    )
-    if constraints.flat_guide:
+    shape = cells.shape[:2]
+    wanted, offered = tone_of(resized(guide, shape, Image.Resampling.BOX)), tone_of(cells)
+    if trust is None:
         offered = ndimage.median_filter(offered, (3, 3, 1))
         wanted = in_the_photos_colours(wanted, offered)
         # All of a sky serves for blue, however pale it grows: each cell is drawn toward the paint that it is most like.
         paints = np.unique(wanted.reshape(-1, wanted.shape[2]), axis=0)
         likeness = _impression(offered.reshape(-1, offered.shape[2]), offered)[:, None] - _impression(paints, offered)
-        offered += 0.6 * (paints[(likeness**2).sum(-1).argmin(1)].reshape(offered.shape) - offered)
-    return wanted, offered, trust[..., 0] * weight / (offered.var((0, 1)).sum() + 1e-4)
+        nearest = paints[(likeness**2).sum(-1).argmin(1)].reshape(offered.shape)
+        colours, offered = offered, offered + 0.6 * (nearest - offered)
+        wanted, things = _with_things(wanted, offered, colours, saliency, paints)
+        trust = 1 + FIRM * things + WHOLE * ~grown(~things, 1)
+    pull = resized(trust[..., None], shape)[..., 0]
+    return wanted, offered, pull * weight / (offered.var((0, 1)).sum() + 1e-4)
+
+
+def _with_things(wanted: Array, offered: Array, colours: Array, saliency: Array, paints: Array) -> tuple[Array, Array]:
+    """A blob in the colour of a rare thing, and of about its size, stands for the whole thing with all its markings.
+
+    Returns the guide with such things in it, and where they are.
+    """
+    result, placed = wanted.copy(), np.zeros(saliency.shape, bool)
+    for paint in paints:
+        material = np.linalg.norm(colours - paint, axis=2) < SAME_COLOUR
+        things, blobs = (_blobs(each) for each in (material, (wanted == paint).all(2)))
+        for blob in blobs if things and material.mean() < RARE else ():
+            thing = min(things, key=lambda each: abs(np.log(each.sum() / blob.sum())))
+            if 1 / SIZES < thing.sum() / blob.sum() < SIZES and material[blob].mean() < 0.15 < saliency[thing].mean():
+                around = ndimage.distance_transform_edt(blob, return_distances=False, return_indices=True)
+                result[blob] = wanted[*around[:, blob]]
+                thing = ndimage.binary_dilation(thing, iterations=5, mask=saliency > 0.6) | thing
+                cells = np.argwhere(thing)
+                places = cells + np.rint(np.argwhere(blob).mean(0) - np.argwhere(thing).mean(0)).astype(int)
+                shown = ((places >= 0) & (places < blob.shape)).all(1)
+                result[*places[shown].T], placed[*places[shown].T] = offered[*cells[shown].T], True
+    return result, placed
+
+
+def _blobs(mask: Array) -> list[Array]:
+    """Its larger connected parts, with stripes and spots closed over."""
+    closed = ~grown(~grown(np.pad(mask, 3), 3), 3)[3:-3, 3:-3]
+    labels, _ = ndimage.label(ndimage.binary_fill_holes(closed))
+    return [labels == number for number in np.flatnonzero(np.bincount(labels.ravel())[1:] >= SMALLEST_BLOB) + 1]
 
 
 def continuation(cells: Array, usable: Array, home: tuple[Array, Array], weight: float) -> tuple[Array, Array, Array]:

@@ -12,8 +12,10 @@ from preshape.synthesis.source_map import SourceMap
 LOOK = 0.3  # how far its tones move toward the picture's
 
 
-def harmonised(picture: Picture, edited: Array, pasted: Array, grain_size: int, seed: int) -> Picture:
-    """`picture` with the `pasted` part of `edited` set into it."""
+def harmonised(
+    picture: Picture, edited: Array, pasted: Array, grain_size: int, seed: int, foreign: bool = True
+) -> Picture:
+    """`picture` with the `pasted` part of `edited` set into it. Only a `foreign` one takes its look."""
     colours, (height, width) = picture.colours(), pasted.shape
     inside, everywhere = edited[pasted], colours[::grain_size, ::grain_size].reshape(-1, colours.shape[2])
     spread = ((everywhere.std(0) + 0.02) / (inside.std(0) + 0.02)).clip(0.5, 1.5)
@@ -23,7 +25,7 @@ def harmonised(picture: Picture, edited: Array, pasted: Array, grain_size: int, 
     shift = np.random.default_rng(seed).integers(height * width)
     grain = grain.reshape(height * width, -1).take(np.flatnonzero(pasted) + shift, 0, mode="wrap").clip(-usual, usual)
     both = np.concatenate([colours, edited])
-    both[height:][pasted] = inside + LOOK * (matched - inside) + grain
+    both[height:][pasted] = inside + foreign * (LOOK * (matched - inside) + grain)
     # As two pieces of one map, so that a faint border round the paste is blended as any seam is.
     two_pieces = SourceMap(
         pasted.astype(np.int32), np.array([[0, 0, 0, 0], [0, 0, height, 0]]), ~pasted, (2 * height, width)

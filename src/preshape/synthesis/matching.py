@@ -15,7 +15,7 @@ from preshape.synthesis.seam_cost import ABSENT, SeamFeatures, swap_costs
 from preshape.synthesis.state import Piece, SolverState
 
 SEAM_PROBES, COST_PROBES = 48, 24
-CANDIDATES, SHORTLIST = 128, 16
+CANDIDATES, LIKEST, SHORTLIST = 128, 12, 16
 SKIM = 4  # of the probes, one in this many chooses the shortlist
 TOO_NEAR = 3  # cells. A shift this close to a neighbour's would only stretch or squash what lies between
 BARRED = 1e9
@@ -58,6 +58,7 @@ def best_pieces(
     anchor: tuple[int, int],
     count: int,
     home_rows: Array | None,
+    guided: bool,
     rng: np.random.Generator,
 ) -> list[Piece]:
     """Up to `count` pieces, each of which covers `anchor`. A scene's are looked for near their `home_rows`."""
@@ -82,6 +83,8 @@ def best_pieces(
         return costs
 
     candidates = _candidates((height, width), anchor, home_rows, rng)
+    if guided:  # what is drawn may lie anywhere in the source, and may be rare
+        candidates[-LIKEST:] = _most_like_the_guide(state.energy, anchor, rng)
     if matched:
         candidates = candidates[estimated(candidates, SKIM).argpartition(SHORTLIST)[:SHORTLIST]]
         costs = estimated(candidates, 1)
@@ -100,6 +103,20 @@ def best_pieces(
         chosen = around[np.arange(len(chosen)), best].tolist()
     y, x = window.top + window.height // 2, window.left + window.width // 2
     return list(dict.fromkeys((y, x, at[0] + y - anchor[0], at[1] + x - anchor[1]) for at in chosen))
+
+
+def _most_like_the_guide(energy: Energy, anchor: tuple[int, int], rng: np.random.Generator) -> Array:
+    """(LIKEST, 2): the source positions whose surroundings best match the guide's round the anchor."""
+    offered, pulls = energy.offered, energy.wanted[..., -1]
+    # Flat paint has no surroundings to match. A paste or a whole thing has, and pulls harder than the rest.
+    reach = int(rng.integers(2, 9)) * (pulls[anchor] > 1.5 * pulls.min())
+    padded, unlike = np.pad(offered, ((reach, reach), (reach, reach), (0, 0)), "edge"), np.zeros_like(offered)
+    for down, right in np.vstack([reach * AROUND, reach // 2 * AROUND]) if reach else [(0, 0)]:
+        wanted = energy.wanted[*np.add(anchor, (down, right)).clip(0, np.subtract(pulls.shape, 1))]
+        unlike += (padded[reach + down :, reach + right :][: len(offered), : offered.shape[1]] - wanted[:-1]) ** 2
+    unlike += 0.002 * rng.random(unlike.shape, np.float32)  # or a few places would serve for all of one paint
+    best = (unlike @ np.ones(unlike.shape[2], np.float32)).ravel().argpartition(LIKEST)[:LIKEST]
+    return np.column_stack(np.divmod(best, offered.shape[1]))
 
 
 def _candidates(

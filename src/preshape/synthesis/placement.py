@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import ndimage
@@ -11,11 +11,32 @@ from preshape.errors import InputError
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.pyramid import Shape, grown
 
+SCENERY, BODY = 1, 2  # the grades of a subject. Scenery, such as a street, may be cropped and squeezed a little
 HALO = 2  # cells that move with a subject. No other piece may come as near to it as this
 SHADE = 0.8  # of the lightness of the ground beside it, below which a cell is in shadow
 REFLECTED = 0.45  # the correlation from which what lies below a subject is its reflection
+ROAM, NEAR = 1.4, 0.06  # of the canvas: how far a part may aim at full variety, and how near that it usually stands
+MINOR, FLOCK = 0.008, 6  # among so many parts, one with less of the picture is left out if it finds no room
 MOST_PARTS = 40
 TRIES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Subjects:
+    """Each field has an entry for each cell of the source."""
+
+    grades: Array
+    avoided: Array
+    lightness: Array
+
+    @cached_property
+    def along(self) -> Array:
+        """The subjects, and whatever must go with them."""
+        return with_shadows(self.grades > 0, self.lightness) if self.grades.any() else self.grades > 0
+
+    @cached_property
+    def scenery(self) -> Array:
+        return self.grades == SCENERY
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +73,7 @@ def with_shadows(subjects: Array, lightness: Array) -> Array:
             max(columns.start - width // 2, 0) : columns.stop + width // 2,
         ] = True
         shade = near & ~subjects & (lightness < SHADE * ground)
-        shadow = ndimage.binary_propagation(grown(thing, 2) & shade, mask=shade)
+        shadow = ndimage.binary_propagation(grown(thing, 2 + height // 6) & shade, mask=shade)
         if (
             not (grown(shadow, 1) & ~near & (lightness < SHADE * ground) & ~subjects).sum() > 0.3 * width
         ):  # or it is dark ground
@@ -73,7 +94,10 @@ def with_shadows(subjects: Array, lightness: Array) -> Array:
 
 def parts_of(subjects: Array, along: Array) -> list[Part]:
     """The largest first. `along` is the subjects and whatever must go with them."""
-    labels, count = ndimage.label(grown(along, HALO), np.ones((3, 3)))
+    labels, count = ndimage.label(along, np.ones((3, 3)))
+    labels *= np.isin(labels, labels[subjects])
+    nearest = ndimage.distance_transform_cdt(labels == 0, return_distances=False, return_indices=True)
+    labels = labels[*nearest] * grown(along, HALO)  # so a shadow that lies apart goes with the nearest subject
     parts = []
     for cells in (labels == number for number in range(1, count + 1)):
         if (body := cells & subjects).any():
@@ -90,11 +114,18 @@ def check_fits(kept: Array, canvas: Shape) -> None:
 
 
 def place(
-    parts: Sequence[Part], look: Array, canvas: Shape, variety: float, free_rows: bool, rng: np.random.Generator
-) -> list[Array] | None:
-    """A shift for each part, such that none touches another, or None if no such arrangement was found.
+    parts: Sequence[Part],
+    look: Array,
+    canvas: Shape,
+    variety: float,
+    free_rows: bool,
+    aims: Array,
+    rng: np.random.Generator,
+) -> list[tuple[Part, Array]] | None:
+    """Each part with its shift, such that none touches another, or None if no such arrangement was found.
 
-    A part is drawn to where the source looks like its own surroundings, which keeps it on its ground.
+    `aims` (n, 2) says for each part, from 0 to 1, where in the range that `variety` gives it should stand.
+    It is also drawn to where the source looks like its own surroundings, which keeps it on its ground.
     """
     source = np.array(look.shape[:2])
     options, allowed = [], [part.shifts(0, source[0], canvas[0]) for part in parts]
@@ -102,7 +133,7 @@ def place(
         rows = reduce(np.intersect1d, allowed)
         usual = parts[0].box[0].mean() * (canvas[0] / source[0] - 1)
         allowed = [rows[np.argsort(abs(rows - usual))[:1]]] * len(parts)
-    for part, rows in zip(parts, allowed, strict=True):
+    for part, rows, aim in zip(parts, allowed, aims, strict=True):
         home = np.rint(part.box.mean(1) * (canvas / source - 1))
         columns = part.shifts(1, source[1], canvas[1])
         if not (len(rows) and len(columns)):
@@ -112,10 +143,10 @@ def place(
         rim = part.rim[:: len(part.rim) // 64 + 1]
         there = ((rim + shifts[:, None] + 0.5) * source / canvas).astype(int).clip(0, source - 1)
         misfit = ((look[tuple(rim.T)] - look[there[..., 0], there[..., 1]]) ** 2).sum(2).mean(1) if len(rim) else 0
-        away = (((shifts - home) / canvas) ** 2).sum(1) / (0.02 + 0.4 * variety**2) ** 2
-        options.append(
-            (shifts, -away / 2 - 2 * variety * np.exp(-20 * away) - 3 * misfit / (look.var((0, 1)).sum() + 1e-6))
-        )
+        reach = ROAM * variety**2 * np.array(canvas)
+        low, high = (end.clip(home - reach, home + reach) for end in (shifts.min(0), shifts.max(0)))
+        away = (((shifts - low - aim * (high - low)) / canvas) ** 2).sum(1) / (0.02 + NEAR * variety) ** 2
+        options.append((shifts, -away / 2 - 3 * misfit / (look.var((0, 1)).sum() + 1e-6)))
     for attempt in range(TRIES):
         taken, chosen = np.zeros(np.add(canvas, 2), bool), []
         for part, (shifts, appeal) in zip(parts, options, strict=True):
@@ -125,10 +156,11 @@ def place(
                 if not taken[covered].any():
                     taken[covered] = True
                     taken[[0, -1]] = taken[:, [0, -1]] = False
-                    chosen.append(shift)
+                    chosen.append((part, shift))
                     break
             else:
-                break
+                if not (variety and len(parts) >= FLOCK and len(part.body) < MINOR * source.prod()):
+                    break
         else:
             return chosen
     return None

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from preshape.synthesis.kernel import Array, inlined, kernel
-from preshape.synthesis.pyramid import Shape
+from preshape.synthesis.pyramid import Shape, shape_at
 from preshape.synthesis.source_map import NO_WRAP, SourceMap, period_of
 
 BLOCK = 8
@@ -33,9 +33,40 @@ def solve_poisson(source_map: SourceMap, steps: Callable[[int], Array], reach: f
         _upsample(solve_poisson(source_map, steps, reach, 2 * cell), field, frozen, period)
     load = np.zeros(field.shape, np.float32)
     active = np.full((-(-height // BLOCK), -(-width // BLOCK)), height * width <= 128 * 128)
-    _load(source_map.seams.first, source_map.seams.step, rises, cell, period, load, active)
+    _load(source_map.seams.first, source_map.seams.step, rises, cell.bit_length() - 1, period, load, active)
     _relax(field, load, frozen, active, period, (cell / reach) ** 2, COARSEST_SWEEPS if coarsest else SWEEPS)
     return field
+
+
+def membrane(values: Array, known: Array) -> Array:
+    """(h, w, C) in float32: the values where they are known, and a smooth surface between those. Zero if none is."""
+    field, period = np.zeros(values.shape, np.float32), (NO_WRAP, NO_WRAP)
+    np.copyto(field, values, where=known[..., None])
+    if known.size > 1 and not known.all():
+        coarse = np.zeros((*shape_at(known.shape, 1), values.shape[2] + 1), np.float32)
+        _known_means(field, known, coarse)
+        _upsample(membrane(coarse[..., :-1], coarse[..., -1] > 0), field, known, period)
+        _relax(
+            field,
+            np.zeros_like(field),
+            known,
+            np.ones(shape_at(known.shape, 3), bool),
+            period,
+            0.0,
+            SWEEPS if known.size < 4096 else 2,
+        )
+    return field
+
+
+@kernel
+def _known_means(values: Array, known: Array, means: Array) -> None:
+    """Of each 2x2 block. The last channel gets the count."""
+    for y in range(len(values)):
+        for x in range(values.shape[1]):
+            if known[y, x]:
+                means[y >> 1, x >> 1, -1] += 1
+                for c in range(values.shape[2]):
+                    means[y >> 1, x >> 1, c] += (values[y, x, c] - means[y >> 1, x >> 1, c]) / means[y >> 1, x >> 1, -1]
 
 
 @inlined
@@ -44,13 +75,13 @@ def _neighbour(position: int, size: int, period: int) -> int:
 
 
 @kernel
-def _load(first: Array, step: Array, steps: Array, cell: int, period: Shape, load: Array, active: Array) -> None:
-    """Add the divergence of the steps to `load`. Grid point k stands at pixel k * cell."""
-    height, width, channels = load.shape
+def _load(first: Array, step: Array, steps: Array, level: int, period: Shape, load: Array, active: Array) -> None:
+    """Add the divergence of the steps to `load`. Grid point k stands at pixel k << level."""
+    (height, width, channels), marked, cell = load.shape, (-1, -1), 1 << level
     for k in range(len(first)):
         down, right = step[k, 0], step[k, 1]
-        y, x = first[k, 0] // cell, first[k, 1] // cell
-        across = (first[k, down] % cell) / cell
+        y, x = first[k, 0] >> level, first[k, 1] >> level
+        across = (first[k, down] & (cell - 1)) / cell
         for side in range(2):
             weight = (across if side else 1 - across) / cell
             for end in range(2):
@@ -58,6 +89,9 @@ def _load(first: Array, step: Array, steps: Array, cell: int, period: Shape, loa
                 column = _neighbour(x + side * down + end * right, width, period[1])
                 for channel in range(channels):
                     load[row, column, channel] += (2 * end - 1) * weight * steps[k, channel]
+        if (y // BLOCK, x // BLOCK) == marked:
+            continue
+        marked = y // BLOCK, x // BLOCK
         for dy in (-BLOCK, 0, BLOCK):
             for dx in (-BLOCK, 0, BLOCK):
                 row, column = _neighbour(y + dy, height, period[0]), _neighbour(x + dx, width, period[1])

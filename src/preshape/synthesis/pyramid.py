@@ -58,6 +58,12 @@ def shrink_mask(mask: np.ndarray) -> np.ndarray:
     return blocks
 
 
+def reduced_mask(mask: np.ndarray, level: int) -> np.ndarray:
+    for _ in range(level):
+        mask = shrink_mask(mask)
+    return mask
+
+
 def grown(mask: np.ndarray, radius: int) -> np.ndarray:
     """The places within a square of that radius round the mask."""
     result, done = mask.copy(), 0

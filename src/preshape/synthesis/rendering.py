@@ -6,6 +6,7 @@ only made as soft as the picture is round it.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from preshape.io.palette import is_drawing, snapped
 from preshape.io.picture import Picture
 from preshape.io.scaling import usual_range
 from preshape.synthesis.border import BorderedMap
+from preshape.synthesis.holes import Box, bounds
 from preshape.synthesis.kernel import Array, inlined, kernel
 from preshape.synthesis.poisson import solve_poisson
 from preshape.synthesis.pyramid import Shape
@@ -43,16 +45,42 @@ def render(source_map: SourceMap, values: Array, usable: Array | None = None, al
         return values
     # Along the rows first: numpy is slow to reduce straight to a few channels.
     limits = np.array([values.min(0).min(0), values.max(0).max(0)], np.float64)
+    result = np.empty((*source_map.shape, values.shape[2]), values.dtype)
+    if (window := _changed_window(source_map)) is None:
+        _render(source_map, values, usable, alpha, limits, result)
+    else:
+        labels, frozen = (np.ascontiguousarray(each[window]) for each in (source_map.labels, source_map.frozen))
+        pieces = source_map.pieces - (window[0].start, window[1].start, 0, 0)
+        part, result[:] = np.ascontiguousarray(result[window]), values
+        _render(replace(source_map, labels=labels, pieces=pieces, frozen=frozen), values, usable, alpha, limits, part)
+        result[window] = part
+    return result
+
+
+def _changed_window(source_map: SourceMap) -> Box | None:
+    """Where a map differs from the source, if all else is frozen in place, as in a fill."""
+    in_place = source_map.shape == source_map.source_shape and not source_map.pieces[0].any()
+    if not in_place or any(source_map.wrap) or source_map.warp is not None or source_map.frozen.all():
+        return None
+    return bounds(~source_map.frozen | (source_map.labels > 0), 8)
+
+
+def _render(
+    source_map: SourceMap, values: Array, usable: Array | None, alpha: bool, limits: Array, result: Array
+) -> None:
     correction = np.zeros((0, 0, 0), np.float32)
-    if len(source_map.seams.first):
+    if len((seams := source_map.seams).first):
         steps = _steps(source_map, values, usable)
         # Blending the alpha channel would make clear places faintly visible.
         blended = np.arange(values.shape[2]) < values.shape[2] - alpha
-        correction = solve_poisson(source_map, lambda cell: steps(cell) * blended, REACH * max(source_map.source_shape))
-    result, whole = np.empty((*source_map.shape, values.shape[2]), values.dtype), values.dtype.kind != "f"
+        outer = blended & (source_map.frozen[*seams.first.T] | source_map.frozen[*seams.second.T])[:, None]
+        correction = solve_poisson(
+            source_map,
+            lambda cell: steps(cell) * (blended if 2 * cell <= source_map.blending else outer),
+            REACH * max(source_map.source_shape),
+        )
     pieces = source_map.labels, source_map.pieces, source_map.period, source_map.warps()
-    _resample(values, *pieces, correction, limits, whole, result)
-    return result
+    _resample(values, *pieces, correction, limits, values.dtype.kind != "f", result)
 
 
 def sample_between(values: Array, positions: Array) -> Array:
@@ -72,10 +100,12 @@ def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callab
     low, high = np.array([usual_range(band, OUTLIERS) for band in np.moveaxis(coarse, 2, 0)]).T
     limit = _largest_step(coarse.clip(low, high), max(float((high - low).max()), 1e-30))
     step, (a, b) = source_map.seams.step, source_map.seam_sources()
-    along = step[:, ::-1]
-    beside = [side + 2 * way for side, inward in ((a, -step), (b, step)) for way in (inward, along, -along)]
-    seen = sample_between(values, np.concatenate([a, b, a + step, b - step, *beside])).reshape(10, len(step), -1)
-    shown_a, shown_b, hidden_a, hidden_b = (seen := np.clip(seen, low, high))[:4]
+
+    def seen_at(*positions: Array) -> Array:
+        seen = sample_between(values, np.concatenate(positions)).reshape(len(positions), -1, values.shape[2])
+        return seen.clip(low.astype(seen.dtype), high.astype(seen.dtype))
+
+    shown_a, shown_b, hidden_a, hidden_b = seen_at(a, b, a + step, b - step)
     at_first, at_second = shown_a - hidden_b, hidden_a - shown_b
     if usable is not None:
         known_a, known_b = (sample_at(usable, np.rint(each).astype(int))[:, None] for each in (a + step, b - step))
@@ -86,10 +116,21 @@ def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callab
     mean = (at_first + at_second) / 2
     whole = mean + (smaller - mean) * (_size(at_first - at_second) / (limit / 2)).clip(0, 1) ** 2
     tone = whole / (1 + (_size(whole) / limit) ** 6)
-    # An edge of this size, as steep as the slopes nearby, would be this wide.
-    slope = _size(np.abs(seen[4:] - seen[:2].repeat(3, 0)).max(0)) / 2
-    width = np.minimum(_size(whole) / (3 * slope.clip(1e-3 * limit)), SOFTEST * max(source_map.source_shape))
-    return lambda cell: (tone + (whole - tone) * (width / cell - 0.5).clip(0, 1)).astype(np.float32)
+    # An outline of this size, as steep as the slopes nearby, would be this wide.
+    rough = np.flatnonzero(_size(whole - tone) > limit / 200)
+    a, b, step, edge = a[rough], b[rough], step[rough], (whole - tone)[rough]
+    beside = [
+        side + 2 * way for side, inward in ((a, -step), (b, step)) for way in (inward, step[:, ::-1], -step[:, ::-1])
+    ]
+    slope = _size(np.abs(seen_at(*beside) - np.repeat([shown_a[rough], shown_b[rough]], 3, 0)).max(0)) / 2
+    width = np.minimum(_size(whole[rough]) / (3 * slope.clip(1e-3 * limit)), SOFTEST * max(source_map.source_shape))
+
+    def steps(cell: int) -> Array:
+        rises = tone.astype(np.float32)
+        rises[rough] += edge * (width / cell - 0.5).clip(0, 1)
+        return rises
+
+    return steps
 
 
 def _largest_step(coarse: Array, span: float) -> float:

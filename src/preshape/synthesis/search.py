@@ -21,6 +21,7 @@ LEAST_GAIN = 0.3  # for which a further piece is worth having
 class Search:
     rng: np.random.Generator
     home_rows: Array | None  # for a scene, the source row that each row of the canvas corresponds to
+    guided: bool = False
 
     def initialise(self, state: SolverState, piece_shape: tuple[float, float], tries: int) -> None:
         """Fill the empty places in reading order, from a random corner.
@@ -100,7 +101,7 @@ class Search:
         return state.window(y - tall - 1, x - wide - 1, y + tall + 2, x + wide + 2)
 
     def _attempts(self, state: SolverState, query: Query, anchor: tuple[int, int], count: int) -> list[Move]:
-        pieces = best_pieces(state, query, anchor, count, self.home_rows, self.rng)
+        pieces = best_pieces(state, query, anchor, count, self.home_rows, self.guided, self.rng)
         return [state.attempt(piece, query.window) for piece in pieces]
 
     def _patch(self, state: SolverState, query: Query, anchor: tuple[int, int], tries: int) -> None:

@@ -1,15 +1,22 @@
 """From constraints and a seed to a source map at full resolution."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import cycle, islice
 
 import numpy as np
 
+from preshape.errors import InputError
+from preshape.settings import USUAL_VARIETY
 from preshape.synthesis.canvas import Canvas
-from preshape.synthesis.constraints import USUAL_VARIETY, Constraints
+from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.guide import continuation, guidance
+from preshape.synthesis.kernel import Array
 from preshape.synthesis.labels import with_labels
 from preshape.synthesis.local_warp import warped
+from preshape.synthesis.pyramid import enlarged
 from preshape.synthesis.scale import MOST_CELLS, USUAL_SIDE, is_scene
 from preshape.synthesis.search import Search
 from preshape.synthesis.source import Source
@@ -53,13 +60,21 @@ class Solver:
         self.weights, self.features = source.weights.suited(constraints, self.scene), features.for_seams()
         guide = None
         if constraints.guide is not None:
-            guide = guidance(constraints, source.pyramid[level], level, self.weights.guide)
+            guide = guidance(
+                constraints.guide, constraints.trust, source.pyramid[level], features.saliency, self.weights.guide
+            )
         elif constraints.outpaints:
             guide = continuation(source.pyramid[level], canvas.usable[level], canvas.home(level), self.weights.edge)
         self.energy = energy_of(features, canvas, level, self.weights, guide)
 
     def draw(self, seed: int) -> SourceMap:
-        source_map, source, canvas = self.layout(seed).source_map(), self.source, self.canvas
+        return self.upsampled(self.layout(seed))
+
+    def layout(self, seed: int) -> SolverState:
+        return best_layout([self], seed)[1]
+
+    def upsampled(self, state: SolverState) -> SourceMap:
+        source_map, source, canvas = state.source_map(), self.source, self.canvas
         for level in reversed(range(self.level)):
             source_map = doubled(source_map, canvas.parts[level] * canvas.frozen[level], source.shape(level))
             held = canvas.held_pieces(level)
@@ -73,29 +88,7 @@ class Solver:
             source_map if "bending" in self.without else warped(source_map, source.pyramid[: self.level], self.usable)
         )
 
-    def layout(self, seed: int) -> SolverState:
-        """On the grid of cells: several random starts, of which fewer and fewer are refined further."""
-        rng, energy = np.random.default_rng(seed), self.energy
-        search = Search(rng, self.canvas.home(self.level)[0] if self.scene else None)
-        load = max((~energy.frozen).sum() / USUAL_SIDE**2, 1)
-        # A large picture takes long to render, and shows a fault more plainly, so it is worth a longer search.
-        effort = min(max(2 ** (self.level - 3), 1), MOST_EFFORT)
-        if "seam-search" in self.without:
-            return self._start(search, 0)
-        states = [self._start(search, TRIES) for _ in range(math.ceil(STARTS * effort / load))]
-        for kept, spots, reach in ROUNDS:
-            states = sorted(states, key=lambda state: state.cost)[: kept if kept == 1 else kept + effort // 2]
-            for state in states if "patch-search" not in self.without else ():
-                # A larger grid has larger pieces, and so fewer seams for its area.
-                search.refine(state, round(spots * max(load**0.85, effort**0.7)), reach)
-        for reach in GUIDED_REACHES if self.constraints.guide is not None else ():
-            search.follow_guide(states[0], round(GUIDED_SPOTS * load), reach)
-            search.refine(states[0], round(GUIDED_SPOTS * load / 3), reach)
-        for reach in GUIDED_REACHES[1:] if self.constraints.outpaints else ():
-            search.follow_guide(states[0], round(EDGE_SPOTS * load), reach)
-        return states[0]
-
-    def _start(self, search: Search, tries: int) -> SolverState:
+    def start(self, search: Search, tries: int) -> SolverState:
         state = SolverState(
             self.features,
             self.energy,
@@ -107,7 +100,7 @@ class Solver:
             state.extend_held(int(search.rng.integers(2, 9)))
         search.initialise(state, self._piece_shape(), tries)
         state.add_moments(self.weights.moments)
-        if self.constraints.guide is None and not self.constraints.completes:
+        if self.constraints.guide is None and not self.constraints.outpaints:
             state.most_unmoved = state.labels.size - LEAST_CHANGE * (~self.energy.frozen).sum()
         return state
 
@@ -124,3 +117,42 @@ class Solver:
             while level > 1 and frozen[level - 1].size <= MOST_CELLS and (~frozen[level]).sum() < FEWEST_FREE_CELLS:
                 level -= 1
         return level
+
+
+def solver_for(source: Source, constraints: Constraints, barred: Array, without: Collection[str]) -> Solver:
+    """One that copies no `barred` cell, unless that leaves too little to build from."""
+    if barred.any():
+        avoid = enlarged(barred, source.shape(), source.level)
+        avoid = avoid if constraints.avoid is None else avoid | constraints.avoid
+        with suppress(InputError):
+            return Solver(source, replace(constraints, avoid=avoid), without)
+    return Solver(source, constraints, without)
+
+
+def best_layout(solvers: Sequence[Solver], seed: int) -> tuple[Solver, SolverState]:
+    """On the grid of cells: several random starts, of which fewer and fewer are refined further.
+
+    The solvers take turns to start. They differ only in where the held parts stand.
+    """
+    rng, first = np.random.default_rng(seed), solvers[0]
+    guided = first.constraints.guide is not None
+    searches = {each: Search(rng, each.canvas.home(each.level)[0] if each.scene else None, guided) for each in solvers}
+    load = max((~first.energy.frozen).sum() / USUAL_SIDE**2, 1)
+    # A large picture takes long to render, and shows a fault more plainly, so it is worth a longer search.
+    effort = min(max(2 ** (first.level - 3), 1), 1 if guided else MOST_EFFORT)
+    if "seam-search" in first.without:
+        return first, first.start(searches[first], 0)
+    starts = islice(cycle(solvers), math.ceil(STARTS * effort / load))
+    found = [(each, each.start(searches[each], TRIES)) for each in starts]
+    for kept, spots, reach in ROUNDS:
+        found = sorted(found, key=lambda each: each[1].cost)[: kept if kept == 1 else kept + effort // 2]
+        for solver, state in found if "patch-search" not in first.without else ():
+            # A larger grid has larger pieces, and so fewer seams for its area.
+            searches[solver].refine(state, round(spots * max(load**0.85, effort**0.7)), reach)
+    solver, state = found[0]
+    for reach in GUIDED_REACHES if guided else ():
+        searches[solver].follow_guide(state, round(GUIDED_SPOTS * load), reach)
+        searches[solver].refine(state, round(GUIDED_SPOTS * load / 3), reach)
+    for reach in GUIDED_REACHES[1:] if first.constraints.outpaints else ():
+        searches[solver].follow_guide(state, round(EDGE_SPOTS * load), reach)
+    return solver, state

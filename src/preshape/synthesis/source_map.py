@@ -1,6 +1,6 @@
 """The source map: for each place in a sample, where in the source it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -102,7 +102,8 @@ class SourceMap:
     `labels` (H, W) names the piece at each place. A row of `pieces` (K, 4) is a place in the sample (y, x) and the
     source position shown there; on a tile the piece runs half the way round to either side of that place.
     `frozen` (H, W) marks places whose pixels must come back unchanged. `warp` (H, W, 2) moves each place's source
-    position a little further, in FRACTIONS.
+    position a little further, in FRACTIONS. Where pieces are many and small, `blending` says over how many pixels
+    a step between two of them is spread: over the whole picture, their steps would add up to a cast.
     """
 
     labels: Array
@@ -111,6 +112,7 @@ class SourceMap:
     source_shape: Shape
     wrap: Wrap = (False, False)
     warp: Array | None = None
+    blending: float = np.inf
 
     @classmethod
     def identity(cls, shape: Shape) -> "SourceMap":
@@ -142,7 +144,7 @@ class SourceMap:
         return find_seams(self.labels, self.pieces, self.period)
 
     def warped(self, warp: Array) -> "SourceMap":
-        result = SourceMap(self.labels, self.pieces, self.frozen, self.source_shape, self.wrap, warp)
+        result = replace(self, warp=warp)
         vars(result)["seams"] = self.seams  # a warp moves none
         return result
 

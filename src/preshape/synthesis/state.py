@@ -27,7 +27,7 @@ class SolverState:
         """`held` is the pieces that show the frozen places, and `parts` says which, counting from 1."""
         self.features, self.wrap, self.held, self.parts = features, wrap, held, parts * energy.frozen
         self.held_energy = energy._replace(terms=energy.terms.copy(), moments=energy.moments.copy())
-        self.energy = self.held_energy._replace(overhang=(0, 0))  # only a held piece may be mirrored
+        self.energy = self.held_energy._replace(overhang=0)  # only a held piece may be mirrored
         self.labels: Array = np.full(energy.frozen.shape, EMPTY, np.int32)
         self.pieces = np.array(held + held[:1] * 32)  # the row after those in use is where a new piece is tried
         self.label_of = {piece: label for label, piece in enumerate(held)}

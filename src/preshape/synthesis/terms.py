@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from preshape.settings import USUAL_VARIETY
 from preshape.synthesis.canvas import Canvas
-from preshape.synthesis.constraints import USUAL_VARIETY
 from preshape.synthesis.energy import MOMENTS, Energy, shift_bins
 from preshape.synthesis.features import Features
 from preshape.synthesis.kernel import Array
@@ -11,7 +11,7 @@ from preshape.synthesis.source_map import period_of
 from preshape.synthesis.weights import Weights
 
 HEIGHT_SLACK = 0.08  # of the height: how far a scene's content moves up or down for nothing
-LONGEST_MIRROR = 12  # cells, about a fifth of the picture's width
+OVERHANG = 2  # cells that a picture is mirrored past its edge, so that a cut there has room to wind
 RARE_AREA = 150  # cells. Where less is rare, it counts for more: a lone small thing matters as much as a large one
 
 Guide = tuple[Array, Array, Array]  # the look that each place wants, that each source cell offers, and the pull
@@ -27,7 +27,7 @@ def energy_of(features: Features, canvas: Canvas, level: int, weights: Weights, 
     )
     importance = features.saliency * np.clip(RARE_AREA / (features.saliency.sum() + 1), 1, 6)
     shown = canvas.shown(level)
-    coverage = _coverage(features.saliency, importance, shown, frozen.size, constraints.completes, weights)
+    coverage = _coverage(features.saliency, importance, shown, frozen.size, constraints.outpaints, weights)
     shifts = _shifts(
         features.shape, frozen & (constraints.avoid is None or constraints.parts is None), constraints.variety, weights
     )
@@ -39,28 +39,27 @@ def energy_of(features: Features, canvas: Canvas, level: int, weights: Weights, 
         terms=np.vstack([coverage, shifts, mix]),
         moments=np.zeros((3, MOMENTS)),
         cells=np.dstack([*cells, moments]).astype(np.float32),
-        rows=_heights(home[0], features.shape[0], constraints.completes, weights),
+        rows=_heights(home[0], features.shape[0], constraints.outpaints, weights),
         wanted=np.ascontiguousarray(np.dstack([guide[0], guide[2]]), np.float32),
         offered=np.ascontiguousarray(guide[1], np.float32),
         frozen=frozen,
         period=period_of((frozen.shape[0], frozen.shape[1]), constraints.wrap),
-        overhang=(2, min(LONGEST_MIRROR, features.shape[1])) if constraints.outpaints else (0, 0),
-        mirror=float(weights.mirror),
+        overhang=OVERHANG * constraints.outpaints,
     )
 
 
-def _heights(home: Array, height: int, completes: bool, weights: Weights) -> Array:
+def _heights(home: Array, height: int, outpaints: bool, weights: Weights) -> Array:
     distance = np.abs(home[:, None] - np.arange(height)) / height
     # A held part fixes the height of the horizon, so beside one there is no slack.
-    return (weights.height * ((distance - HEIGHT_SLACK).clip(0) ** 2 + 0.05 * completes * distance)).astype(np.float32)
+    return (weights.height * ((distance - HEIGHT_SLACK).clip(0) ** 2 + 0.05 * outpaints * distance)).astype(np.float32)
 
 
 def _coverage(
-    saliency: Array, importance: Array, usable: Array, places: int, completes: bool, weights: Weights
+    saliency: Array, importance: Array, usable: Array, places: int, outpaints: bool, weights: Weights
 ) -> Array:
     share = places / usable.sum()
     # Rare things survive on a smaller canvas, and are not repeated when a picture is completed.
-    rare_share = 1.0 if completes else max(share, 1.0)
+    rare_share = 1.0 if outpaints else max(share, 1.0)
     target = usable * (share + (rare_share - share) * np.sqrt(saliency))
     stiffness = weights.coverage * importance / rare_share
     return np.stack([-target, stiffness, weights.repetition * saliency], -1).reshape(-1, 3)

@@ -5,7 +5,8 @@ The unit is the cost of one cell's length of seam that just shows.
 
 from dataclasses import dataclass, replace
 
-from preshape.synthesis.constraints import USUAL_VARIETY, Constraints
+from preshape.settings import USUAL_VARIETY
+from preshape.synthesis.constraints import Constraints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,13 +26,12 @@ class Weights:
     # What a place pays for what it shows.
     height: float = 10.0  # a scene's content, away from its own height
     cropping: float = 8.0  # a rare thing, cut by the sample's edge
-    mirror: float = 0.1  # for each cell of depth past the source's edge
     guide: float = 7.0  # unlikeness to a sketch or an edit
     edge: float = 3.0  # in a margin, unlikeness to the nearest edge of the picture
 
     # What the whole layout pays.
     coverage: float = 0.5  # showing a rare thing twice, or not at all
-    repetition: float = 0.0  # each showing of a rare thing, where a picture is completed
+    repetition: float = 0.1  # each showing of a rare thing in a margin
     one_shift: float = 0.14  # moving much of the picture by the same shift
     unmoved: float = 0.13  # each cell that stays where it was
     staying: float = 1.5  # missing the share that should stay, at a low variety or beside a kept region
@@ -43,18 +43,16 @@ class Weights:
         push = constraints.variety / USUAL_VARIETY
         scales = {
             "height": float(scene),
+            "repetition": float(constraints.outpaints),
             "one_shift": 0.4 + 0.6 * push**2,
             "unmoved": push,
         }
-        repetition = self.repetition
         if scene and any(constraints.wrap):  # what runs off a scene's edge cannot be whole on a tile, so it may go
             scales |= {"coverage": 0.3, "mix": 0.05, "moments": 0}
-        if constraints.completes:  # the new part need not be like the whole
+        if constraints.outpaints:  # the new part need not be like the whole
             scales |= {"staying": 0, "moments": 0}
-            scales["mix"] = scales.get("mix", 1) * 0.05 * constraints.outpaints
-            repetition = 0.1 if constraints.outpaints else 1.0
+            scales["mix"] = scales.get("mix", 1) * 0.05
         if constraints.guide is not None:  # it says what goes where, whatever mix that makes
-            scales |= {"coverage": 0.1, "height": 0.3 * scene}
+            scales |= {"coverage": 0.1, "height": 0.05 * scene}
             scales |= dict.fromkeys(("unmoved", "staying", "mix", "moments"), 0)
-            repetition *= 0.1
-        return replace(self, repetition=repetition, **{name: getattr(self, name) * by for name, by in scales.items()})
+        return replace(self, **{name: getattr(self, name) * by for name, by in scales.items()})

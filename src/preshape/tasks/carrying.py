@@ -1,5 +1,6 @@
 """Maps that follow the picture: labels, heights, normals and the like."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -57,6 +58,10 @@ class CarriedMap:
 
 
 Maps = list[PictureLike | Carry] | tuple[PictureLike | Carry, ...] | PictureLike | Carry
+
+
+def identity_of(carried: Sequence[CarriedMap]) -> list[object]:
+    return [(each.picture.name, each.kind, each.picture) for each in carried]
 
 
 def listed(carry: Maps) -> list[Carry]:

@@ -6,8 +6,7 @@ from preshape.errors import InputError
 from preshape.io.picture import Picture, PictureLike
 from preshape.io.reading import describe, read_picture
 from preshape.settings import Settings
-from preshape.synthesis.changes import changed_area, comparing_level, fitted_colours
-from preshape.synthesis.pyramid import reduced
+from preshape.synthesis.changes import changes_of, fitted_colours
 from preshape.tasks.methods import method_for
 from preshape.tasks.task import Plan, Sample
 
@@ -25,8 +24,7 @@ class Edit:
         (width, height), (wide, tall) = picture.size, edited.size
         if abs(wide * height - tall * width) > max(width, height, wide, tall):
             raise InputError(f"{subject}: the edit is {wide}x{tall}, another shape than the picture's {width}x{height}")
-        colours, level = fitted_colours(edited, picture), comparing_level((height, width))
-        changed = changed_area(reduced(picture.colours(), level), reduced(colours, level))
-        if not changed.any():
+        colours = fitted_colours(edited, picture)
+        if not (changes := changes_of(picture, edited, colours)).changed.any():
             raise InputError(f"{subject}: no change from the picture was found")
-        return method.edit(picture, colours, changed, level)
+        return method.edit(picture, colours, changes)

@@ -48,5 +48,11 @@ class Outpaint:
         method = method_for(settings)
         method.refuse("outpaint", **given(self) | {"top": top, "bottom": bottom})
         constraints = constraints_for(picture, size, None, self.kind, self.tile, self.avoid)
-        constraints = replace(constraints, held=np.ones((height, width), bool), origin=(top, left), completes=True)
+        constraints = replace(
+            constraints,
+            held=np.ones((height, width), bool),
+            origin=(top, left),
+            outpaints=True,
+            floating=self.aspect is not None,
+        )
         return method.rearrange(picture, constraints, read_maps(self.carry, picture.size))

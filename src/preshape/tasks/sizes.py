@@ -34,6 +34,21 @@ def size_of(size: Size, source: tuple[int, int]) -> tuple[int, int]:
     return checked_output(pixels_of("size", parts[0], source[0]), pixels_of("size", parts[1], source[1]))
 
 
+def shift_of(by: Size, source: tuple[int, int]) -> tuple[int, int]:
+    """(right, down) from `"300,-20"`, `"10%,0"` or a pair."""
+    parts = by.split(",") if isinstance(by, str) else by
+    try:
+        right, down = (
+            pixels_of("by", text.removeprefix("-").removeprefix("+"), side) * (-1 if text.startswith("-") else 1)
+            for text, side in zip((str(part).strip() for part in parts), source, strict=True)
+        )
+    except (TypeError, ValueError):
+        raise InputError(
+            f"by is {by!r}, but must be RIGHT,DOWN in whole pixels or percentages, such as 300,-20"
+        ) from None
+    return right, down
+
+
 def aspect_of(aspect: Aspect) -> float:
     """Width over height, from `"16:9"`, a pair or a number."""
     try:

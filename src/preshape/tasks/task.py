@@ -7,7 +7,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 import numpy as np
 
 from preshape.io.picture import Picture
-from preshape.learner import Learner, Protection
+from preshape.learner import Learner
 from preshape.settings import Settings
 from preshape.synthesis.border import BorderedMap
 
@@ -57,8 +57,8 @@ class Plan(Generic[Result]):
     """Learns what is missing, and gives the way from a seed to a result. That may be called from several threads."""
     trains: bool = False
     """Whether a network is trained, which needs a device."""
-    protects: Protection = "never"
-    """When the picture's subjects are kept whole, and so must be known."""
+    protects: bool = False
+    """Whether the picture's subjects are kept whole, and so must be known."""
     maps: Mapping[str, Picture] = field(default_factory=dict)
     """The maps that each sample will carry."""
     size: tuple[int, int] | None = None

@@ -2,20 +2,12 @@
 
 from pathlib import Path
 
-from preshape.apps.cli.options import (
-    CARRIED,
-    OPENING,
-    WRITING,
-    Carried,
-    Count,
-    Opening,
-    Writing,
-)
+from preshape.apps.cli.options import CARRIED, OPENING, WRITING, Carried, Count, Opening, Source, Writing
 from preshape.apps.cli.sampling import write_samples
 
 
 def paint(
-    source: Path,
+    source: Source,
     sketch: Path,
     /,
     *,
@@ -28,12 +20,8 @@ def paint(
 
     Parameters
     ----------
-    source
-        The photo, or a model file.
     sketch
         Flat colours that roughly stand for the photo's. It may have any size.
-    n
-        How many samples.
     """
     from preshape.tasks.paint import Paint
 
@@ -41,24 +29,14 @@ def paint(
 
 
 def edit(
-    source: Path,
-    edited: Path,
-    /,
-    *,
-    n: Count = 1,
-    writing: Writing = WRITING,
-    opening: Opening = OPENING,
+    source: Source, edited: Path, /, *, n: Count = 1, writing: Writing = WRITING, opening: Opening = OPENING
 ) -> int:
     """Turn a rough cut-and-paste into a natural picture.
 
     Parameters
     ----------
-    source
-        The picture before the edit, or a model file.
     edited
         The picture after it. What changed is found by comparing the two.
-    n
-        How many samples.
     """
     from preshape.tasks.edit import Edit
 

@@ -2,22 +2,14 @@
 
 from pathlib import Path
 
-from preshape.apps.cli.options import (
-    CARRIED,
-    OPENING,
-    WRITING,
-    Carried,
-    Count,
-    Opening,
-    Writing,
-)
+from preshape.apps.cli.options import CARRIED, OPENING, WRITING, Carried, Count, Opening, Source, Writing
 from preshape.apps.cli.sampling import write_samples
 from preshape.apps.cli.stylize import STYLING, Styling
 from preshape.settings import Kind, Tile
 
 
 def generate(
-    source: Path,
+    source: Source,
     /,
     *,
     n: Count = 8,
@@ -36,10 +28,6 @@ def generate(
 
     Parameters
     ----------
-    source
-        A picture, a model file, or a folder of them.
-    n
-        How many samples.
     variety
         From 0, near the source, to 1, freely rearranged. By default 0.7.
     kind
@@ -60,7 +48,7 @@ def generate(
 
 
 def resize(
-    source: Path,
+    source: Source,
     /,
     *,
     size: str | None = None,
@@ -73,8 +61,6 @@ def resize(
 
     Parameters
     ----------
-    source
-        A picture, a model file, or a folder of them.
     size
         WIDTHxHEIGHT in pixels or percentages, such as 60%x100%.
     aspect
@@ -86,7 +72,7 @@ def resize(
 
 
 def outpaint(
-    source: Path,
+    source: Source,
     /,
     *,
     left: str = "0",
@@ -107,8 +93,6 @@ def outpaint(
 
     Parameters
     ----------
-    source
-        A picture, a model file, or a folder of them.
     left
         How much to add on the left: pixels, or a percentage such as 50%.
     right
@@ -118,9 +102,7 @@ def outpaint(
     bottom
         How much to add below.
     aspect
-        In place of those: add evenly on two sides, up to a shape such as 16:9.
-    n
-        How many samples.
+        In place of those: add what a shape such as 16:9 needs, on the sides where no subject is cut.
     kind
         A scene keeps sky above ground; a texture rearranges in both directions.
     tile
@@ -142,36 +124,3 @@ def outpaint(
         carry=carried.maps(),
     )
     return write_samples(source, styling.around(task), n, writing, opening)
-
-
-def fill(
-    source: Path,
-    /,
-    *,
-    mask: Path | None = None,
-    n: Count = 1,
-    kind: Kind = "auto",
-    avoid: Path | None = None,
-    writing: Writing = WRITING,
-    carried: Carried = CARRIED,
-    opening: Opening = OPENING,
-) -> int:
-    """Remove what is under a mask. Every other pixel stays as it is.
-
-    Parameters
-    ----------
-    source
-        A picture, a model file, or a folder of them.
-    mask
-        What to remove: white on black, or strokes on transparency. By default what is transparent or holds no data.
-    n
-        How many samples.
-    kind
-        A scene fills from the same height; a texture from anywhere.
-    avoid
-        A mask of what is not copied into the hole.
-    """
-    from preshape.tasks.fill import Fill
-
-    task = Fill(mask=mask, kind=kind, avoid=avoid, carry=carried.maps())
-    return write_samples(source, task, n, writing, opening)

@@ -4,14 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from preshape.apps.cli.console import progress_bar, say
-from preshape.apps.cli.options import (
-    OPENING,
-    OUT,
-    SHARING,
-    Flag,
-    Opening,
-    Sharing,
-)
+from preshape.apps.cli.options import OPENING, OUT, SHARING, Flag, Opening, Sharing
 from preshape.apps.cli.sampling import run_folder
 from preshape.errors import InputError
 

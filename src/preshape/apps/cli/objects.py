@@ -6,16 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from preshape.apps.cli.console import progress_bar, say
-from preshape.apps.cli.options import (
-    OPENING,
-    OUT,
-    WRITING,
-    Count,
-    Flag,
-    Opening,
-    Whole,
-    Writing,
-)
+from preshape.apps.cli.options import OPENING, OUT, WRITING, Count, Flag, Opening, Source, Whole, Writing
 from preshape.apps.cli.sampling import write_samples
 from preshape.errors import InputError
 from preshape.settings import Background
@@ -24,7 +15,7 @@ Boxes = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False, al
 
 
 def vary(
-    source: Path,
+    source: Source,
     /,
     *,
     box: Boxes = (),
@@ -39,14 +30,10 @@ def vary(
 
     Parameters
     ----------
-    source
-        A picture or a model file.
     box
         LEFT,TOP,RIGHT,BOTTOM in pixels, with some room round the object. Repeat it for more.
     mask
         In place of boxes: what may change, painted loosely round each object.
-    n
-        How many samples.
     background
         Keep every other pixel as it is, or vary the background too.
     strength

@@ -27,7 +27,8 @@ WHOLE = Parameter(converter=_whole)
 Whole = Annotated[int, WHOLE]
 MaybeWhole = Annotated[int | None, WHOLE]
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
-Count = Annotated[int, WHOLE, Parameter(name="-n")]
+Count = Annotated[int, WHOLE, Parameter(name="-n", help="How many samples.")]
+Source = Annotated[Path, Parameter(help="A picture, a model file, or a folder of them.")]
 Paths = Annotated[tuple[Path, ...], Parameter(negative=(), show_default=False)]
 OUT = Parameter(name=("--out", "-o"))
 OUTPUT = Group("Output", sort_key=1)
@@ -82,7 +83,7 @@ class Opening:
     preset
         default rearranges the picture's pixels; draft does so with no network; paper trains the papers' networks.
     subjects
-        The people, animals and things to keep whole: auto, none or a mask. Auto by default when the shape changes.
+        The people, animals and things to keep whole: auto, none or a mask. By default auto, or none in a draft.
     subject_weights
         A local file of DETR's or DINOv2's weights, in place of the download. Repeat it for both.
     working_size

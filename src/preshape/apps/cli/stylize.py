@@ -7,15 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Group, Parameter
 
 from preshape.apps.cli.console import progress_bar, say
-from preshape.apps.cli.options import (
-    OPENING,
-    PAPERS,
-    WHOLE,
-    WRITING,
-    Count,
-    Opening,
-    Writing,
-)
+from preshape.apps.cli.options import OPENING, PAPERS, WHOLE, WRITING, Opening, Source, Writing
 from preshape.apps.cli.sampling import write_samples
 from preshape.errors import InputError
 from preshape.settings import MOST_SAMPLES, SOURCE_PROMPT, LossWeights, check_number
@@ -79,7 +71,7 @@ STYLING, GUIDING = Styling(), Guiding()
 
 
 def stylize(
-    source: Path,
+    source: Source,
     /,
     *,
     text: str | None = None,
@@ -88,7 +80,7 @@ def stylize(
     style: Path | None = None,
     mask: Path | None = None,
     strength: float = 1.0,
-    n: Count = 0,
+    n: Annotated[int, WHOLE, Parameter(name="-n")] = 0,
     save_style: Path | None = None,
     writing: Writing = WRITING,
     guiding: Guiding = GUIDING,
@@ -98,8 +90,6 @@ def stylize(
 
     Parameters
     ----------
-    source
-        A picture, a model file, or a folder of them.
     text
         A style in words, such as "Van Gogh style". The scene stays.
     content

@@ -6,12 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from preshape.apps.cli.console import say
-from preshape.apps.cli.options import (
-    OPENING,
-    MaybeWhole,
-    Opening,
-    Whole,
-)
+from preshape.apps.cli.options import OPENING, MaybeWhole, Opening, Whole
 from preshape.errors import MissingExtraError
 from preshape.settings import check_number
 

@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from preshape.errors import InputError, MissingExtraError
+from preshape.io.hub import downloaded
 from preshape.papers.pretrained import local_weights
 
 ARCHITECTURE = "ViT-B-32-quickgelu"
@@ -93,17 +94,7 @@ def _tokenizer() -> Any:
 
 
 def _downloaded() -> Path:
-    import huggingface_hub
-
-    if isinstance(cached := huggingface_hub.try_to_load_from_cache(REPOSITORY, WEIGHTS_FILE), str):
-        return Path(cached)
-    try:
-        return Path(huggingface_hub.hf_hub_download(REPOSITORY, WEIGHTS_FILE))
-    except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
-        raise MissingExtraError(
-            f"CLIP's weights cannot be downloaded ({type(error).__name__}): get {WEIGHTS_FILE} from {REPOSITORY} "
-            "on Hugging Face, and name it with --clip-weights"
-        ) from error
+    return downloaded(REPOSITORY, WEIGHTS_FILE, f": get its {WEIGHTS_FILE}, and name it with --clip-weights")
 
 
 def _quickest_type(device: str) -> torch.dtype:

@@ -1,4 +1,4 @@
-"""The generators' losses beside the adversarial one. Eq. 3 and 4 are in `common.training`."""
+"""The generators' losses beside the adversarial one. Eq. 3 and 4 are in `papers.training`."""
 
 import torch.nn.functional as F
 from torch import Tensor

@@ -11,7 +11,9 @@ from preshape.errors import InputError
 from preshape.io.picture import Picture
 from preshape.learner import Learner
 from preshape.settings import Settings
+from preshape.synthesis.changes import Changes
 from preshape.synthesis.constraints import Constraints
+from preshape.synthesis.pasting import Paste
 from preshape.synthesis.regions import Change, Motion, Region
 from preshape.tasks.carrying import CarriedMap
 from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
@@ -49,13 +51,21 @@ class Method(ABC):
 
     @abstractmethod
     def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
-        """Variations, outpaintings and fills."""
+        """Variations, outpaintings and other shapes."""
+
+    def fill(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap]) -> Plan[Sample]:
+        raise NotImplementedError
+
+    def move(
+        self, picture: Picture, mask: np.ndarray, paste: Paste, copy: bool, carried: Sequence[CarriedMap]
+    ) -> Plan[Sample]:
+        raise NotImplementedError
 
     def paint(self, picture: Picture, sketch: Picture, carried: Sequence[CarriedMap]) -> Plan[Sample]:
         raise NotImplementedError
 
-    def edit(self, picture: Picture, edited: np.ndarray, changed: np.ndarray, level: int) -> Plan[Sample]:
-        """`edited` is colours of the picture's shape, and `changed` is halved `level` times."""
+    def edit(self, picture: Picture, edited: np.ndarray, changes: Changes) -> Plan[Sample]:
+        """`edited` is colours of the picture's shape."""
         raise NotImplementedError
 
     def mover(self, learner: Learner, region: Region) -> Mover:

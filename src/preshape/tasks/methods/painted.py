@@ -14,7 +14,8 @@ from preshape.tasks.task import Plan, Sample, Sampler
 class Painted(Method):
     title = "no-carry-detail"
     unsupported = (
-        "resize", "outpaint", "fill", "paint", "edit", "vary", "animate", "tile", "keep", "avoid", "carry", "mask",
+        "resize", "outpaint", "fill", "move", "paint", "edit", "vary", "animate", "tile", "keep", "avoid", "carry",
+        "mask",
     )  # fmt: skip
 
     def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:

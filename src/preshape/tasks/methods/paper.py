@@ -9,6 +9,7 @@ import numpy as np
 from preshape.errors import InputError
 from preshape.io.picture import Picture
 from preshape.learner import Learner
+from preshape.synthesis.changes import Changes
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.pyramid import enlarged
 from preshape.synthesis.regions import Region
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 class Paper(Method):
     title = "the paper preset"
     unsupported = (
-        "resize", "fill", "variety", "kind", "size", "tile", "keep", "avoid", "carry", "top", "bottom", "mask",
+        "resize", "fill", "move", "variety", "kind", "size", "tile", "keep", "avoid", "carry", "top", "bottom", "mask",
         "strength", "style", "style_steps", "save_style",
     )  # fmt: skip
 
@@ -66,9 +67,9 @@ class Paper(Method):
 
         return replace(guided, identity=["paint", canvas, guided.identity], start=start)
 
-    def edit(self, picture: Picture, edited: np.ndarray, changed: np.ndarray, level: int) -> Plan[Sample]:
+    def edit(self, picture: Picture, edited: np.ndarray, changes: Changes) -> Plan[Sample]:
         """The whole picture is learned as a region, and the edit is fed to the style injector."""
-        region, changed = Region.whole(picture.size), enlarged(changed, picture.size[::-1], level)
+        region, changed = Region.whole(picture.size), enlarged(changes.changed, picture.size[::-1], changes.level)
 
         def start(learner: Learner) -> Sampler:
             whole = learner.once(lambda _: self.mover(learner, region), region.name)
