@@ -51,6 +51,12 @@ def side_by_side(work: Callable[[int], Result], numbers: Sequence[int]) -> list[
     return list(each_seed(work, numbers, 1, "cpu"))
 
 
+def in_bands(work: Callable[[int, int], None], height: int, width: int) -> None:
+    """`work(top, bottom)` over all rows. Those of a large picture are shared among the cores."""
+    count = MOST_THREADS if height * width >= SMALL else 1
+    side_by_side(lambda band: work(height * band // count, height * (band + 1) // count), range(count))
+
+
 def may_fork(seeds: Sequence[int], pixels: int) -> bool:
     """Whether processes would be quicker than threads, and forking is safe."""
     alone = sys.platform == "linux" and threading.active_count() == 1 and "torch" not in sys.modules

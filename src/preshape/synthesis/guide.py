@@ -12,7 +12,7 @@ from preshape.synthesis.pyramid import grown, resized
 PAINTS, MATERIALS = 12, 14
 SAME_COLOUR, RARE = 0.12, 0.08  # a distance in tone; a share of the picture
 SMALLEST_BLOB, SIZES = 12, 3  # cells; the factor by which a blob and its thing may differ in area
-FIRM, WHOLE = 4, 60  # how much harder a paste or a thing pulls, and the middle of a thing
+FIRM, WHOLE = 4, 150  # how much harder a paste pulls, and a whole thing
 BROAD = 2.0  # cells. A texture is even at this scale, so its margins are left free
 
 
@@ -31,7 +31,7 @@ def guidance(
         nearest = paints[(likeness**2).sum(-1).argmin(1)].reshape(offered.shape)
         colours, offered = offered, offered + 0.6 * (nearest - offered)
         wanted, things = _with_things(wanted, offered, colours, saliency, paints)
-        trust = 1 + FIRM * things + WHOLE * ~grown(~things, 1)
+        trust = 1.0 + WHOLE * things
     pull = resized(trust[..., None], shape)[..., 0]
     return wanted, offered, pull * weight / (offered.var((0, 1)).sum() + 1e-4)
 

@@ -15,6 +15,7 @@ from preshape.synthesis.source_map import NO_WRAP, SourceMap, period_of
 BLOCK = 8
 COARSEST = 24
 SWEEPS, COARSEST_SWEEPS = 8, 60
+LARGE = 2_000_000  # points. On so fine a grid, little is left to relax
 OVERRELAXATION = 1.5
 
 
@@ -34,7 +35,8 @@ def solve_poisson(source_map: SourceMap, steps: Callable[[int], Array], reach: f
     load = np.zeros(field.shape, np.float32)
     active = np.full((-(-height // BLOCK), -(-width // BLOCK)), height * width <= 128 * 128)
     _load(source_map.seams.first, source_map.seams.step, rises, cell.bit_length() - 1, period, load, active)
-    _relax(field, load, frozen, active, period, (cell / reach) ** 2, COARSEST_SWEEPS if coarsest else SWEEPS)
+    sweeps = COARSEST_SWEEPS if coarsest else SWEEPS if height * width < LARGE else SWEEPS // 2
+    _relax(field, load, frozen, active, period, (cell / reach) ** 2, sweeps)
     return field
 
 

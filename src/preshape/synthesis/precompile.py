@@ -6,6 +6,7 @@ from preshape.synthesis.local_warp import warped
 from preshape.synthesis.rendering import render
 from preshape.synthesis.seam_cost import SeamFeatures
 from preshape.synthesis.source_map import SourceMap
+from preshape.synthesis.warping import Warp
 from preshape.synthesis.upsampling import aligned, recut
 
 if __name__ == "__main__":
@@ -13,3 +14,4 @@ if __name__ == "__main__":
     halves = SourceMap(labels, np.array([[0, 0, 0, 0], [0, 0, 2, 2]]), labels < 0, (32, 32))
     render(warped(aligned(halves, colours, 1), [colours] * 3), colours.astype(np.uint8))
     recut(halves, halves.seams, SeamFeatures(colours, colours), labels >= 0, stagger=False)
+    Warp(np.arange(33.0), np.arange(33.0)).resample(colours.astype(np.uint8))

@@ -13,6 +13,7 @@ import numpy as np
 from preshape.io.palette import is_drawing, snapped
 from preshape.io.picture import Picture
 from preshape.io.scaling import usual_range
+from preshape.parallel import in_bands
 from preshape.synthesis.border import BorderedMap
 from preshape.synthesis.holes import Box, bounds
 from preshape.synthesis.kernel import Array, inlined, kernel
@@ -80,7 +81,8 @@ def _render(
             REACH * max(source_map.source_shape),
         )
     pieces = source_map.labels, source_map.pieces, source_map.period, source_map.warps()
-    _resample(values, *pieces, correction, limits, values.dtype.kind != "f", result)
+    rest = correction, limits, values.dtype.kind != "f"
+    in_bands(lambda top, bottom: _resample(values, *pieces, *rest, top, bottom, result), *source_map.shape)
 
 
 def sample_between(values: Array, positions: Array) -> Array:
@@ -90,7 +92,9 @@ def sample_between(values: Array, positions: Array) -> Array:
     pieces = np.column_stack([np.zeros_like(whole[:, 0]), labels[0], whole])
     nothing = np.zeros((0, 0, 0), np.float32), np.zeros((2, 0))
     result = np.empty((1, len(positions), values.shape[2]), np.result_type(np.float32, values.dtype))
-    _resample(values, labels, pieces, (NO_WRAP, NO_WRAP), fractions.astype(np.int16)[None], *nothing, False, result)
+    _resample(
+        values, labels, pieces, (NO_WRAP, NO_WRAP), fractions.astype(np.int16)[None], *nothing, False, 0, 1, result
+    )
     return result[0]
 
 
@@ -153,10 +157,10 @@ def _slope(before: float, value: float, after: float) -> float:
 @kernel
 def _resample(
     values: Array, labels: Array, pieces: Array, period: Shape, warp: Array, correction: Array, limits: Array,
-    whole: bool, result: Array,
+    whole: bool, top: int, bottom: int, result: Array,
 ) -> None:  # fmt: skip
     height, width, channels = values.shape
-    for y in range(labels.shape[0]):
+    for y in range(top, bottom):
         for x in range(labels.shape[1]):
             row, column = locate(pieces, period, labels[y, x], y, x)
             down, right = warp[y, x, 0], warp[y, x, 1]

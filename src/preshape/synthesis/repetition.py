@@ -33,13 +33,13 @@ def repeated(values: Array, known: Array, usable: Array) -> tuple[Array, Array] 
     best = np.argwhere((errors == ndimage.minimum_filter(errors, 5, mode="wrap")) & (errors < MISMATCH * contrast))
     shifts = (best[errors[*best.T].argsort()[:SHIFTS]] + np.floor_divide(size, 2)) % size - np.floor_divide(size, 2)
     values, known, seen = values.copy(), known.copy(), KDTree(colours[ring][:: ring.sum() // 2000 + 1])
-    whole = np.sum(~known)
-    for shift in shifts:
+    whole, usable = np.sum(~known), usable.copy()
+    for shift in shifts.repeat(3, 0):  # a shift that is shorter than the hole goes on from what it has filled
         places = np.argwhere(~known)
         places = places[((places + shift >= 0) & (places + shift < known.shape)).all(1)]
         places = places[usable[*(places + shift).T]]
         found = values[*(places + shift).T]
         # A shift that brings colours which are not round the hole has come upon some other thing.
         if len(found) and np.mean(seen.query(found[:: len(found) // 500 + 1, :3])[0] > STRANGE) < 0.02:
-            values[*places.T], known[*places.T] = found, True
-    return (values, known) if np.sum(~known) < whole / 2 else None
+            values[*places.T], known[*places.T], usable[*places.T] = found, True, True
+    return (values, known) if np.sum(~known) < whole / 5 else None

@@ -26,9 +26,10 @@ from preshape.synthesis.terms import energy_of
 from preshape.synthesis.upsampling import aligned, doubled, recut
 
 FEWEST_FREE_CELLS = 150
+RECUT_LEVELS = 5  # below the cells. Any finer, and a seam is in place to a pixel or two already
 LEAST_CHANGE = 0.12  # of the free places, at any variety
 # The search's budget on a grid of the usual size.
-STARTS = 12
+STARTS = 10
 MOST_EFFORT = 3
 TRIES = 3  # for each piece
 ROUNDS = ((3, 6, 24), (1, 24, 24))  # how many layouts go on, at how many spots each is refined, and the patches' reach
@@ -82,11 +83,13 @@ class Solver:
             if "seam-search" not in self.without:
                 seams = source_map.seams  # the same places, however the pieces are then aligned
                 source_map = aligned(source_map, source.pyramid[level], len(held))
-                source_map = recut(source_map, seams, self.fine[level], canvas.usable[level], level % 2 == 1)
+                if self.level - level <= RECUT_LEVELS:
+                    source_map = recut(source_map, seams, self.fine[level], canvas.usable[level], level % 2 == 1)
         source_map = canvas.finished(source_map)
-        return (
-            source_map if "bending" in self.without else warped(source_map, source.pyramid[: self.level], self.usable)
-        )
+        sketched = self.constraints.guide is not None and self.constraints.trust is None  # its seams join unlike things
+        if sketched or "bending" in self.without:
+            return source_map
+        return warped(source_map, source.pyramid[: self.level], self.usable)
 
     def start(self, search: Search, tries: int) -> SolverState:
         state = SolverState(
@@ -142,7 +145,9 @@ def best_layout(solvers: Sequence[Solver], seed: int) -> tuple[Solver, SolverSta
     effort = min(max(2 ** (first.level - 3), 1), 1 if guided else MOST_EFFORT)
     if "seam-search" in first.without:
         return first, first.start(searches[first], 0)
-    starts = islice(cycle(solvers), math.ceil(STARTS * effort / load))
+    # Round placed parts, a start takes three times as many pieces. So a small picture gets few.
+    budget = STARTS * effort if first.constraints.parts is None else min(1.5 * 2 ** (first.level - 1), STARTS * effort)
+    starts = islice(cycle(solvers), max(math.ceil(budget / load), len(solvers)))
     found = [(each, each.start(searches[each], TRIES)) for each in starts]
     for kept, spots, reach in ROUNDS:
         found = sorted(found, key=lambda each: each[1].cost)[: kept if kept == 1 else kept + effort // 2]

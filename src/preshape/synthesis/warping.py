@@ -6,6 +6,7 @@ import numpy as np
 
 from preshape.io.palette import is_drawing, snapped
 from preshape.io.picture import Picture
+from preshape.parallel import in_bands
 from preshape.synthesis.kernel import Array, inlined, kernel
 
 RADIUS, PHASES = 3, 8192
@@ -39,9 +40,18 @@ class Warp:
             colours = stored((colours / weight).clip(values[..., :-1].min(), values[..., :-1].max()), values.dtype)
             return np.dstack([colours, self.resample(np.ascontiguousarray(values[..., -1:]))])
         result = np.empty((len(self.rows) - 1, len(self.columns) - 1, values.shape[2]), values.dtype)
-        line = np.empty(values[0].size, np.result_type(np.float32, values.dtype))
-        limits, whole = np.array([values.min(0).min(0), values.max(0).max(0)], line.dtype), values.dtype.kind != "f"
-        _resample(values.reshape(len(values), -1), self.rows, self.columns, self.flow, limits, whole, line, result)
+        exact, flat = np.result_type(np.float32, values.dtype), values.reshape(len(values), -1)
+        rest = (
+            self.columns,
+            self.flow,
+            np.array([values.min(0).min(0), values.max(0).max(0)], exact),
+            values.dtype.kind != "f",
+        )
+
+        def band(top: int, bottom: int) -> None:
+            _resample(flat, self.rows[top : bottom + 1], *rest, np.empty(flat.shape[1], exact), result[top:bottom])
+
+        in_bands(band, len(result), result.shape[1])
         return result
 
 
