@@ -1,4 +1,4 @@
-"""Make the pictures of the README and of docs/variations.md and docs/layout.md. No seed is picked by eye.
+"""Make the pictures of the README and of the pages on the engine's tasks. No seed is picked by eye.
 
 python benchmarks/gallery.py
 """
@@ -56,6 +56,9 @@ def main() -> None:
     craft, tower = box(rocket, 0.44, 0.27, 0.57, 1), box(rocket, 0.26, 0.25, 0.38, 0.96)
     save("keep", [tinted(rocket, craft), *rocket.generate(2, keep=craft), *rocket.generate(avoid=craft)], height=170)
     save("fill", [tinted(rocket, tower), *rocket.fill(tower)])
+
+    save("move", [tinted(rocket, tower), *rocket.move(tower, "28%,2%", scale=0.9)])
+    save("resize", [rocket.picture, rocket.resize("60%x100%"), rocket.resize(aspect="9:16")])
 
     grey = coins.picture.pixels[..., 0]
     numbers = measure.label(ndimage.binary_opening(ndimage.binary_fill_holes(filters.sobel(grey) > 0.06), iterations=6))

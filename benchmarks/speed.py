@@ -29,8 +29,10 @@ from preshape.tasks.animate import Animate
 from preshape.tasks.edit import Edit
 from preshape.tasks.fill import Fill
 from preshape.tasks.generate import Generate
+from preshape.tasks.move import Move
 from preshape.tasks.outpaint import Outpaint
 from preshape.tasks.paint import Paint
+from preshape.tasks.resize import Resize
 from preshape.tasks.stylize import Styled
 from preshape.tasks.task import Task
 from preshape.tasks.vary import Vary
@@ -113,6 +115,8 @@ class Inputs:
             "generate": (Generate(), ["generate"]),
             "outpaint": (Outpaint(left="50%", right="50%"), ["outpaint", "--left", "50%", "--right", "50%"]),
             "fill": (Fill(mask=self.mask), ["fill", "--mask", self.mask]),
+            "move": (Move(mask=self.mask, by="20%,5%"), ["move", "--mask", self.mask, "--by", "20%,5%"]),
+            "resize": (Resize(size="60%x100%"), ["resize", "--size", "60%x100%"]),
             "paint": (Paint(self.sketch), ["paint", self.sketch]),
             "edit": (Edit(self.edited), ["edit", self.edited]),
             "vary": (Vary(boxes=[self.box]), ["vary", *box]),
@@ -126,7 +130,7 @@ class Inputs:
 def tasks(
     picture: Path,
     *,
-    only: tuple[str, ...] = ("generate", "outpaint", "fill", "paint", "edit", "vary"),
+    only: tuple[str, ...] = ("generate", "outpaint", "resize", "fill", "move", "paint", "edit", "vary"),
     style: Path | None = None,
     repeats: int = 3,
 ) -> None:
@@ -152,7 +156,11 @@ def tasks(
         for each in [*only, *["styled"] * bool(style)]:
             task, (verb, *options) = verbs[each]
             first, *later = (seconds(partial(one, task, seed)) for seed in range(repeats + 1))
-            out = ["-o", str(folder / "loop.webp")] if verb == "animate" else ["-n", "1", "-o", str(folder / "command")]
+            out = (
+                ["-o", str(folder / "loop.webp")]
+                if verb == "animate"
+                else [*["-n", "1"] * (verb != "resize"), "-o", str(folder / "command")]
+            )
             command = timed([*PRESHAPE, verb, str(picture), *options, *out])
             print(f"{each}: first {first:.2f} s, then {statistics.median(later):.2f} s; command {command}", flush=True)
 

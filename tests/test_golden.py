@@ -22,6 +22,7 @@ TASKS = {
     "subjects": lambda: preshape.Model(ROCKET, "draft", subjects=TOWER).generate(SEEDS),
     "tile": lambda: preshape.Model(GRAVEL, "draft").generate(SEEDS, tile="xy"),
     "outpaint": lambda: preshape.Model(GRAVEL, "draft").outpaint(SEEDS, right=40),
+    "margins": lambda: preshape.Model(ROCKET, "draft").outpaint(SEEDS, right=24, top=16),
     "fill": lambda: preshape.Model(ROCKET, "draft").fill(TOWER, SEEDS),
     "edit": lambda: preshape.Model(ROCKET, "draft").edit(
         np.where(TOWER[..., None], np.roll(ROCKET, -22, 1), ROCKET), SEEDS

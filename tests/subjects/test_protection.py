@@ -221,3 +221,20 @@ def test_a_shadow_goes_along_even_where_it_does_not_touch(scene):
     for sample in model.generate(4):
         centres = [ndimage.center_of_mass(sample.source_map.fetch(each)) for each in (shadow, PEOPLE == 2)]
         assert np.subtract(*centres) == pytest.approx((22, 1), abs=3)
+
+
+def test_a_round_thing_that_touches_the_frame_stays_round(scene):
+    disc = np.hypot(Y - 47.5, X - 64) < 48
+    rows, columns = np.nonzero(preshape.Model(scene, subjects=disc).resize("50%x100%").source_map.fetch(disc))
+    assert rows.std() == pytest.approx(columns.std(), rel=0.04)
+
+
+def test_workers_use_the_subjects_that_the_client_found(scene, tmp_path, monkeypatch):
+    """The workers are other processes, whose own networks would find nothing in this picture."""
+    monkeypatch.setattr(finding, "find_subjects", lambda *_: (PEOPLE > 0) * np.uint8(BODY))
+    (tmp_path / "pictures").mkdir()
+    for name, pixels in {"a": scene, "b": scene // 2}.items():
+        Image.fromarray(pixels).save(f"pictures/{name}.png")
+    assert run(["generate", "pictures", "-n", "1", "--jobs", "2", "--no-cache"]) == 0
+    (made,) = (tmp_path / "out").rglob("a-*.png")
+    assert np.array_equal(Image.open(made), preshape.Model(scene, subjects=PEOPLE > 0).generate()[0].pixels)

@@ -21,7 +21,7 @@ from preshape.synthesis.state import SolverState
 
 LEAST_BACKGROUND = 0.3  # of the picture. With less, there is too little to build another from
 PLACEMENTS = 3  # that compete for each sample
-WIDER, WIDE = 0.35, (0.18, 0.3)  # how far the view may draw back; the bodies' shares between which it begins to
+WIDER, WIDE = 0.35, (0.18, 0.3)  # how far the view may draw back; at which shares of bodies
 PLAIN_FAULT = 5.0  # see `worst_seam`
 
 
@@ -53,7 +53,8 @@ class Arranger:
         if not solvers:
             return None
         solver, state = best_layout(solvers, seed)
-        if self.optional and solver.scene and worst_seam(state) > PLAIN_FAULT:
+        longer = np.greater(self.constraints.shape, self.source.shape()).any()  # framing alone could not fill that
+        if self.optional and solver.scene and not longer and worst_seam(state) > PLAIN_FAULT:
             return None
         return solver.upsampled(state), solver.usable
 

@@ -83,7 +83,7 @@ def lost_area(edited: Array, result: Array, pasted: Array) -> Array:
 
 
 def _flat_area(source: Array, edited: Array, changed: Array) -> Array:
-    """Flat paint: areas of one colour that make up most of a changed region, or that nothing in the source is like."""
+    """Flat paint: areas of one colour that make up most of a changed region, or that the source has nothing like."""
 
     def flat(colours: Array) -> Array:
         return (ndimage.maximum_filter(colours, (5, 5, 1)) - ndimage.minimum_filter(colours, (5, 5, 1))).max(2) < FLAT

@@ -11,8 +11,9 @@ from preshape.synthesis.border import BorderedMap, inside, split_off
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.framing import framing, shortfall
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.outpainting import Outpainter, nearing, shares_of_margins
-from preshape.synthesis.placement import BODY, Subjects
+from preshape.synthesis.margins import foreshortened, shares_of_margins
+from preshape.synthesis.outpainting import Outpainter
+from preshape.synthesis.placement import BODY, SCENERY, Subjects
 from preshape.synthesis.posing import posed
 from preshape.synthesis.pyramid import reduced_mask, resized_mask
 from preshape.synthesis.scale import is_scene
@@ -49,7 +50,7 @@ class Composer:
             if constraints.floating:
                 self.constraints = constraints = self._with_margins(constraints.shape)
             if constraints.kind == "scene" and constraints.labels is None and constraints.shape[0] > source.shape()[0]:
-                constraints, self.stretch = nearing(constraints, source.shape()[0])
+                constraints, self.stretch = foreshortened(constraints, source.shape()[0])
             context = np.zeros(source.shape(), bool)
             inside(context, np.subtract(sides, self.border.source).tolist())[:] = True
             self.outpainter = Outpainter(source, constraints, subjects, context, without)
@@ -69,28 +70,28 @@ class Composer:
             usable = self._extender.usable if self._extender else None
         result = BorderedMap(source_map, self.border, self.source_shape, usable)
         variety = constraints.rearranges * (0.15 + constraints.variety)
-        if any(constraints.wrap) or constraints.held is not None or constraints.guide is not None:
+        plain = arranged and not self.subjects.grades.any()
+        if plain or any(constraints.wrap) or constraints.held is not None:
             return result
         grades, detail, lightness, unmoved = self._shown(source_map)
         # Framing makes up the variety that rearranging could not give.
-        sway = float(np.interp(unmoved, UNMOVED, (0, 1))) if self.subjects.grades.any() or not arranged else 0
+        sway = float(np.interp(unmoved, UNMOVED, (0, 1)))
         if source_map.shape != constraints.shape or sway * variety:
             warp = framing(grades, detail, source_map.shape, constraints.shape, sway * variety, rng)
         elif variety and (grades == BODY).any():
             warp = Warp(*(np.arange(side + 1.0) for side in source_map.shape))
         else:
             return result
-        flow = posed(grades == BODY, (grades > 0) & (grades < BODY), lightness, variety, rng)
+        flow = posed(grades == BODY, grades == SCENERY, lightness, variety, rng)
         return replace(result, framing=replace(warp, flow=flow * np.float64(1 << self.source.level)))
 
     def _on_cells(self, grades: Array | None, avoid: Array | None) -> Subjects:
         level = self.source.level
-        cells = np.zeros((2, *self.source.shape(level)), np.uint8)
-        for grade in range(BODY) if grades is not None else ():
-            if (mask := np.asarray(grades) > grade).any():
-                cells[0] += reduced_mask(inside(resized_mask(mask, self.source_shape), self.border.source), level)
-        avoided = cells[1] > 0 if avoid is None else reduced_mask(avoid, level)
-        return Subjects(cells[0], avoided, self.source.pyramid[level].mean(2))
+        cells = np.zeros(self.source.shape(level), np.uint8)
+        for mask in (grades >= SCENERY, grades >= BODY) if grades is not None and grades.any() else ():
+            cells += reduced_mask(inside(resized_mask(mask, self.source_shape), self.border.source), level)
+        avoided = np.zeros(cells.shape, bool) if avoid is None else reduced_mask(avoid, level)
+        return Subjects(cells, avoided, self.source.pyramid[level].mean(2))
 
     def _with_margins(self, shape: tuple[int, int]) -> Constraints:
         """To outpaint to that shape, on the sides where it is easiest."""
@@ -107,22 +108,17 @@ class Composer:
         height, width = np.rint(whole * (1 + SYNTHESISED * lacking)).astype(int).tolist()
         if (height, width) == whole:
             return None
-        constraints = replace(self._with_margins((height, width)), rearranges=True)
+        constraints = self._with_margins((height, width))
         return Outpainter(self.source, constraints, self.subjects, np.ones(whole, bool), self.without)
 
     def _shown(self, source_map: SourceMap) -> tuple[Array, Array, Array, float]:
-        """For each cell of a map: the subjects' grade, how much its detail matters, and its lightness."""
+        """For each cell of a map: the subjects' grade, detail and lightness. Last, the share that is unmoved."""
         features, level = self.source.features(self.source.level), self.source.level
         cell = 1 << level
         places = np.mgrid[: source_map.shape[0] : cell, : source_map.shape[1] : cell].transpose(1, 2, 0)
         pieces = source_map.pieces[source_map.labels[::cell, ::cell]]
         shown = ((places + pieces[..., 2:] - pieces[..., :2]) >> level).clip(0, np.subtract(features.shape, 1))
         still = np.abs(pieces[..., 2:] - pieces[..., :2]).max(2) < STILL * source_map.shape[1]
-        shown = shown[..., 0], shown[..., 1]
-        detail = features.structure * (1 + 3 * features.saliency)
-        return (
-            self.subjects.grades[shown],
-            detail[shown],
-            self.subjects.lightness[shown],
-            np.average(still, weights=detail[shown]),
-        )
+        layers = self.subjects.grades, features.structure * (1 + 3 * features.saliency), self.subjects.lightness
+        grades, detail, lightness = (each[shown[..., 0], shown[..., 1]] for each in layers)
+        return grades, detail, lightness, np.average(still, weights=detail)

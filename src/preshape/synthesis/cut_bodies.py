@@ -6,7 +6,7 @@ from scipy import ndimage
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.pyramid import Shape, grown
 
-DEPTH, PACE = 0.02, 0.25  # it is mirrored this far, as a share of the side, and then too slowly to look like a mirror
+DEPTH, PACE = 0.012, 0.1  # it is mirrored this far, as a share of the side, and then too slowly to look like a mirror
 SHOULDER, HIGHEST_SHOULDER = 0.7, 0.5  # the slope at which a body on a lower corner falls away; of the height
 THIN = 0.14  # of a side
 
@@ -15,7 +15,7 @@ def continued(bodies: Array, level: int, shape: Shape, places: Array) -> tuple[A
     """For (2, n) places outside a picture of `shape`: whether a body runs on there, and the positions that it shows.
 
     `bodies` is on cells of that `level`. A body goes on where it stands on the lower edge, and a thin limb or twig
-    runs straight on. Elsewhere, a mask that reaches the frame is mostly the margin round a body that ends there.
+    runs straight on sideways. Elsewhere, a mask that reaches the frame is mostly the margin round a whole body.
     """
     last = np.array(shape)[:, None] - 1
     edge = places.clip(0, last)
@@ -28,8 +28,8 @@ def continued(bodies: Array, level: int, shape: Shape, places: Array) -> tuple[A
     grounded &= grown(bodies, 1)[*(positions.astype(int) >> level)]
 
     thin = np.zeros_like(bodies)
-    for side in (np.s_[0], np.s_[:, 0], np.s_[:, -1]):
+    for side in (np.s_[:, 0], np.s_[:, -1]):
         contacts = ndimage.label(bodies[side])[0]
         thin[side] |= bodies[side] & (np.bincount(contacts) <= THIN * len(contacts))[contacts]
-    limb = thin[*(edge >> level)] & ~grounded & (beyond == 0).any(0)
+    limb = thin[*(edge >> level)] & ~grounded & (beyond[0] == 0)
     return grounded | limb, np.where(limb, edge, positions)

@@ -1,6 +1,5 @@
 """Fill holes from the picture round them. Each is solved in a window of its own, at scales that suit its size."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,20 +9,17 @@ from preshape.io.picture import Picture
 from preshape.settings import Kind
 from preshape.synthesis.border import Border, BorderedMap
 from preshape.synthesis.completion import DISTANCES, finest_level, scales_of
-from preshape.synthesis.holes import Box, bounds, erased, holes_of, widened
+from preshape.synthesis.holes import Box, erased, groups_of, widened
 from preshape.synthesis.interpolation import interpolated
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.patch_synthesis import Scale, pieces_of, synthesise
-from preshape.synthesis.pyramid import enlarged, grown, reduced, reduced_mask
+from preshape.synthesis.pyramid import enlarged, reduced, reduced_mask
 from preshape.synthesis.rendering import rendered
 from preshape.synthesis.source_map import SourceMap, Wrap
 from preshape.synthesis.warping import stored
 
-DEEP = 4  # pixels: about how deep a hole is at its coarsest scale
-COARSEST = 32  # the least side of the picture there
-CONTEXT = 14, 32  # pixels of that scale: how far round a small and a large hole its patches come from
-TILE = 384  # and the side of the tiles in which many small holes are solved together
-SPECK_GRAIN = 0.35  # a hole no deeper than that is mostly interpolated, with this share of its patches
+CONTEXT = 14, 32  # pixels of its coarsest scale: how far round a small and a large hole its patches come from
+SPECK_GRAIN = 0.35  # a hole that needs no coarser scale is mostly interpolated, with this share of its patches
 BLENDING = 16  # pixels of the finest scale, over which two patches are blended
 
 
@@ -44,15 +40,16 @@ class Filler:
         self.windows: list[tuple[Box, Array, int, list[Scale]]] = []
         self.specks: list[tuple[Array, Array]] = []  # (2, n) places, and their interpolated values
         side = hole.size**0.5
-        for box, own, top in _groups(hole, int(np.log2(max(min(side / COARSEST, min(hole.shape) / 6), 1)))):
+        for box, own, top in groups_of(hole):
             level, margin = min(finest_level(int(own.sum())), top), CONTEXT[top > 2] << top
             while True:  # widen the window until it has enough to copy from
                 window = widened(box, margin, hole.shape)
                 usable = ~reduced_mask(avoid[window], level)
                 usable[len(hole[window]) >> level :] = usable[:, hole[window].shape[1] >> level :] = False
-                if usable.mean() > 0.15 or (usable.any() and hole[window].size == hole.size):
+                everything = hole[window].size == hole.size
+                if usable.mean() > 0.15 or (everything and (usable.any() or not level)):
                     break
-                margin, level = 2 * margin, max(level - (hole[window].size == hole.size), 0)
+                margin, level = 2 * margin, level - everything
             colours = Picture(pixels[window], picture.alpha).colours(picture.value_range)
             known = ~reduced_mask(hole[window], level)
             distance = np.divide(DISTANCES[kind], side / 2**level)
@@ -87,31 +84,6 @@ class Filler:
         blending = BLENDING << max(level for _, _, level, _ in self.windows)
         result = SourceMap(labels, np.vstack(pieces), ~self.hole, self.hole.shape, blending=blending)
         return _unrolled(result, self.roll, self.wrap) if any(self.wrap) else result
-
-
-def _groups(hole: Array, coarsest: int) -> Iterator[tuple[Box, Array, int]]:
-    """Nearby holes of like depth: their box, which pixels of it they are, and their coarsest level."""
-    whole, numbers, depths = holes_of(hole)
-    tops = np.ceil(np.log2(depths.clip(DEEP) / DEEP)).clip(0, coarsest).astype(np.int8)
-    tops[0] = -1
-    by_pixel = tops[numbers]
-    for top in np.unique(tops[1:]).tolist():
-        side = TILE << top
-        for y in range(0, numbers.shape[0], side):
-            for x in range(0, numbers.shape[1], side):
-                if not (tile := by_pixel[y : y + side, x : x + side] == top).any():
-                    continue
-                level = top + 2  # holes that are further apart get windows of their own
-                near, _ = ndimage.label(grown(reduced_mask(tile, level), 2))
-                for number, cells in enumerate(ndimage.find_objects(near), 1):
-                    there = tile[*(slice(each.start << level, each.stop << level) for each in cells)]
-                    own = there & enlarged(near[cells] == number, there.shape, level)
-                    rows, columns = box = bounds(own)
-                    y0, x0 = (
-                        whole[0].start + y + (cells[0].start << level),
-                        whole[1].start + x + (cells[1].start << level),
-                    )
-                    yield np.s_[y0 + rows.start : y0 + rows.stop, x0 + columns.start : x0 + columns.stop], own[box], top
 
 
 def _clearest(missing: Array) -> int:

@@ -22,7 +22,7 @@ CROPPING_CUT = 6.0  # and of cropping a subject further, where the frame cuts it
 DEEPEST_CUT, BROAD_CUT = 0.05, 0.3  # of the side; of the subjects' extent along the frame
 SHRINKING = 0.25
 STRETCH = 0.2  # how much background stretches without showing it
-SWAY = 0.25, 0.8  # how hard variety pushes on rows and on columns
+SWAY = (0.25, 0.05), (0.9, 0.7)  # how hard variety pushes rows and columns: without scenery, and with much
 CLOSING = 0.25, 0.45  # the bodies' shares of the picture, between which the view begins to close in
 
 
@@ -39,14 +39,14 @@ class Axis(NamedTuple):
             np.percentile(detail, 85) + 1e-6
         )
         costs, firm = [], np.full(STRIPS, RIGID)
+        broad = subjects[[0, -1]].sum(1) > BROAD_CUT * subjects.any(0).sum()  # a wing's tip only touches the frame
         for way in (1, -1):
-            # A wing's tip that touches the frame is not cut by it.
-            cut = subjects[::way][0].sum() > BROAD_CUT * subjects.any(0).sum() and not (upright and way == 1)
+            cut = broad[(1 - way) // 2] and not (upright and way == 1)
             depth = np.arange(STRIPS) / STRIPS
             price = np.where(held[::way], np.where(cut & (depth < DEEPEST_CUT), CROPPING_CUT, np.inf), 0)
             price += CROPPING_CUT * scenery[::way].any(1) * (not scenery[::way][:3].any())
             costs.append(np.cumsum([0, *(CROPPING * (stiffness[::way] + price) / STRIPS)]))
-            if subjects[::way][0].any():
+            if broad.any() and subjects[::way][0].any():
                 firm[::way] = np.minimum(
                     firm[::way], CUT_STIFFNESS * (RIGID / CUT_STIFFNESS) ** ((depth / CUT_END) ** 2).clip(0, 1)
                 )
@@ -100,7 +100,8 @@ def framing(
             taken = min(max(closer, 0) * np.diff(spans[axis])[0], room[axis].sum())
             before = np.interp(rng.beta(0.5, 0.5), (0, 1), (max(taken - room[axis, 1], 0), min(taken, room[axis, 0])))
             spans[axis] += before, before - taken
-            sways[axis] = variety * SWAY[axis] * (2 * rng.beta(0.5, 0.5) - 1) * np.linspace(-1, 1, STRIPS)
+            push = variety * np.interp(np.mean(grades == SCENERY), (0, 0.2), SWAY[axis])
+            sways[axis] = push * (2 * rng.beta(0.5, 0.5) - 1) * np.linspace(-1, 1, STRIPS)
         scale /= 1 - closer
     return Warp(*(axes[k].edges(spans[k], ratios[k] / scale, shape[k], target[k], sways[k]) for k in range(2)))
 
@@ -109,10 +110,11 @@ def shortfall(grades: Array, detail: Array, shape: Shape, target: Shape) -> Arra
     """For each axis, as a share of its length: how much more background the target needs than stretching gives."""
     axes, ratios = _axes(grades, detail), np.divide(target, shape)
     giving = np.array([np.mean(axis.stiffness < CUT_STIFFNESS) for axis in axes])
-    # Between two ends that cut a body, a margin would have to be joined to it.
-    spanned = np.array([(grades == BODY).take([0, -1], axis).any(1 - axis).all() for axis in range(2)])
-    lacking = ratios / _least_change(axes, ratios)[0] - 1 - STRETCH * giving - 2 * CUT_END * spanned
-    return lacking * (lacking > 0.03)
+    # Between two ends that cut a body, a margin would have to be joined to it, so those ends give first.
+    spanned = np.array([axis.stiffness[[0, -1]].max() < RIGID / 10 for axis in axes])
+    spanned &= [(grades == BODY).take([0, -1], axis).any(1 - axis).all() for axis in range(2)]
+    lacking = ratios / _least_change(axes, ratios)[0] - 1 - STRETCH * giving
+    return lacking * (lacking > 0.03 + 2 * CUT_END * spanned)
 
 
 def _axes(grades: Array, detail: Array) -> tuple[Axis, Axis]:

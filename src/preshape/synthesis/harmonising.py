@@ -1,4 +1,4 @@
-"""Set an object from elsewhere into a picture, and give it the picture's tones and grain."""
+"""Set a paste into a picture. One from elsewhere is given the picture's tones and grain."""
 
 import numpy as np
 from scipy import ndimage

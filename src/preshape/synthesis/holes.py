@@ -1,14 +1,19 @@
 """Holes in a picture, and the fringe that a tight mask leaves round them."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import numpy as np
 from scipy import ndimage
 
 from preshape.io.picture import Picture
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.pyramid import grown
+from preshape.synthesis.pyramid import enlarged, grown, reduced_mask
 
 Box = tuple[slice, slice]
 
+THIN, COARSEST = 4, 32  # pixels: the depth of a hole at its coarsest scale, and the least side of the picture there
+TILE = 384  # pixels of that scale: the most that many small holes are grouped over
 WIDEST_FRINGE = 0.004  # of the picture's side
 SHORTEST_RING = 120  # pixels. Round a speck there are too few to tell
 TINT, STEADY = 0.015, 0.4  # the least that counts: from 0 to 1, and beside its own deviation
@@ -24,13 +29,28 @@ def widened(box: Box, margin: int, shape: tuple[int, ...]) -> Box:
     return rows, columns
 
 
-def holes_of(hole: Array) -> tuple[Box, Array, Array]:
-    """Their box, each pixel's hole there counting from 1, and each hole's greatest depth in pixels."""
-    box = bounds(hole, 1)
-    numbers, count = ndimage.label(hole[box], np.ones((3, 3)))
-    depths = np.zeros(count + 1, np.int32)
-    np.maximum.at(depths, numbers.ravel(), ndimage.distance_transform_cdt(hole[box]).ravel())
-    return box, numbers, depths
+def groups_of(hole: Array) -> Iterator[tuple[Box, Array, int]]:
+    """Nearby holes of like depth: their box, which pixels of it they are, and after how many halvings they are thin."""
+    whole = bounds(hole, 1)
+    numbers, count = ndimage.label(hole[whole], np.ones((3, 3)))
+    depths = np.full(count + 1, THIN, np.int32)
+    np.maximum.at(depths, numbers.ravel(), ndimage.distance_transform_cdt(hole[whole]).ravel())
+    coarsest = int(np.log2(max(min(hole.size**0.5 / COARSEST, min(hole.shape) / 6), 1)))
+    tops = np.ceil(np.log2(depths / THIN)).clip(0, coarsest).astype(np.int8)
+    tops[0] = -1
+    by_pixel = tops[numbers]
+    for top in np.unique(tops[1:]).tolist():
+        side, level = TILE << top, top + 2
+        for y, x in product(*(range(0, extent, side) for extent in numbers.shape)):
+            tile = by_pixel[y : y + side, x : x + side] == top
+            near, _ = ndimage.label(grown(reduced_mask(tile, level), 2))
+            for number, cells in enumerate(ndimage.find_objects(near), 1):
+                there = tile[*(slice(each.start << level, each.stop << level) for each in cells)]
+                own = there & enlarged(near[cells] == number, there.shape, level)
+                box, starts = bounds(own), (whole[0].start + y, whole[1].start + x)
+                corner = [start + (cell.start << level) for start, cell in zip(starts, cells, strict=True)]
+                rows, columns = (slice(corner[k] + box[k].start, corner[k] + box[k].stop) for k in range(2))
+                yield (rows, columns), own[box], top
 
 
 def erased(picture: Picture, hole: Array, usable: Array) -> tuple[Picture, Array]:

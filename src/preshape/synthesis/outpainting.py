@@ -11,21 +11,19 @@ from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.cut_bodies import continued
 from preshape.synthesis.filling import BLENDING
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.patch_synthesis import pieces_of, synthesise
+from preshape.synthesis.patch_synthesis import Scale, pieces_of, synthesise
 from preshape.synthesis.placement import BODY, Subjects
 from preshape.synthesis.pyramid import enlarged, grown, reduced_mask
 from preshape.synthesis.solver import solver_for
 from preshape.synthesis.source import Source
 from preshape.synthesis.source_map import FRACTIONS, SourceMap
-from preshape.synthesis.warping import Warp
 
 EDGE = 7  # cells. Scenery that the frame cuts is continued from this much of its edge
 RARITY = 0.03  # the cost of copying a rare thing
-FAITH = 0.15  # of the width: how far sideways the edge says what a margin holds
-NEARING = 1.9  # how much a scene is drawn out, far above or below the picture
+GUIDED = 0.15  # of the width: how far sideways the edge says what a margin holds
 RIM = 0.008  # of the width. Compression and sharpening leave lines there, so it is not copied
 DISTANCE = 0.012, 0.004  # see `completion.DISTANCES`
-BLUR = 2.5
+BLUR = 2.5  # of the guide: a margin need only be like the edge in its broad colours
 TRUST = 0.1, 1.6  # in the guide: far to the side, and at the edge
 
 
@@ -40,11 +38,17 @@ class Outpainter:
         rim = np.pad(np.zeros(np.subtract(barred.shape, 2 * EDGE).clip(0), bool), EDGE, constant_values=True)
         barred &= ~rim[: len(barred), : barred.shape[1]] | grown(subjects.grades == BODY, 1) | ~subjects.scenery
         self.solver = solver = solver_for(source, constraints, barred, without)
-        self.usable, canvas, self.scales = solver.usable, solver.canvas, None
+        self.level = min(finest_level(solver.canvas.held.size - context.size), solver.level)
         # A texture or a label map is better served by whole pieces alone, and a tile needs them.
-        if any(constraints.wrap) or constraints.labels is not None or "patch-search" in without or not solver.scene:
-            return
-        self.level = level = min(finest_level(canvas.held.size - context.size), solver.level)
+        patches = solver.scene and not any(constraints.wrap) and constraints.labels is None
+        self.usable, self.scales = (
+            solver.usable,
+            self._scales(context) if patches and "patch-search" not in without else None,
+        )
+
+    def _scales(self, context: Array) -> list[Scale] | None:
+        """Also marks the `new` places at the finest scale, and those of them where a `body` runs on."""
+        source, solver, canvas, level = self.source, self.solver, self.solver.canvas, self.level
         shape, corner = canvas.frozen[level].shape, canvas.origin >> level
         height, width = np.right_shift(source.shape(), level)  # whole pixels of that level only
 
@@ -60,21 +64,12 @@ class Outpainter:
         self.body = ndimage.binary_propagation(self.body & grown(~self.new, 1), mask=self.body)
         colours[self.body] = source.pyramid[level][*(positions[:, self.body[self.new]].astype(int) >> level)]
         beside = np.maximum(corner[1] - np.arange(shape[1]), np.arange(shape[1]) - corner[1] - width).clip(0)
-        trust = np.broadcast_to(TRUST[0] + (TRUST[1] - TRUST[0]) / (1 + (beside / (FAITH * width)) ** 2), shape).astype(
-            np.float32
-        )
-        if usable.any():
-            rare = placed(enlarged(source.features(solver.level).saliency, (height, width), solver.level - level))
-            self.scales = scales_of(
-                colours,
-                known | self.body,
-                usable,
-                solver.level - level,
-                np.divide(DISTANCE, (height * width) ** 0.5),
-                trust=trust,
-                blur=BLUR,
-                prices=RARITY * rare,
-            )
+        trust = TRUST[0] + (TRUST[1] - TRUST[0]) / (1 + (beside / (GUIDED * width)) ** 2)
+        if not usable.any():
+            return None
+        halvings, distance = solver.level - level, np.divide(DISTANCE, (height * width) ** 0.5)
+        prices = RARITY * placed(enlarged(source.features(solver.level).saliency, (height, width), halvings))
+        return scales_of(colours, known | self.body, usable, halvings, distance, trust=trust, blur=BLUR, prices=prices)
 
     def draw(self, seed: int) -> SourceMap:
         solver, canvas, source = self.solver, self.solver.canvas, self.source
@@ -100,30 +95,3 @@ class Outpainter:
         bodies = (self.subjects.grades == BODY) & ~self.subjects.avoided
         places = (np.array(np.nonzero(where)) << level) - origin[:, None]
         return places, *continued(bodies, self.source.level, self.source.shape(), places)
-
-
-def shares_of_margins(subjects: Subjects, axis: int) -> Array:
-    """How to share out what is added along an axis: mostly on the side where the frame cuts the least."""
-    cut = np.array([(subjects.grades.take(end, axis) ** 2).mean() for end in (0, -1)])
-    cut = cut if axis else (cut - (1.5, -0.04)).clip(0)  # sky is easier than ground, and a head only touches the top
-    return (ease := 1 / (0.15 + cut) ** 2) / ease.sum()
-
-
-def nearing(constraints: Constraints, height: int) -> tuple[Constraints, Warp]:
-    """For a scene: shorter margins above and below, and the warp that draws them out to their length.
-
-    Ground and clouds come nearer there, so their grain grows, and a narrow strip of them repeats less often.
-    """
-    top, (rows, columns) = constraints.origin[0], constraints.shape
-    steps = [
-        1 / (1 + (NEARING - 1) * np.tanh(2 * (np.arange(margin) + 0.5) / height))
-        for margin in (top, rows - top - height)
-    ]
-    above, below = (int(np.ceil(each.sum())) for each in steps)
-    edges = [
-        *(above - np.cumsum(steps[0]))[::-1],
-        *range(above, above + height + 1),
-        *(above + height + np.cumsum(steps[1])),
-    ]
-    shorter = replace(constraints, shape=(above + height + below, columns), origin=(above, constraints.origin[1]))
-    return shorter, Warp(np.array(edges, float), np.arange(columns + 1.0))

@@ -16,7 +16,7 @@ HALO = 2  # cells that move with a subject. No other piece may come as near to i
 SHADE = 0.8  # of the lightness of the ground beside it, below which a cell is in shadow
 REFLECTED = 0.45  # the correlation from which what lies below a subject is its reflection
 ROAM, NEAR = 1.4, 0.06  # of the canvas: how far a part may aim at full variety, and how near that it usually stands
-MINOR, FLOCK = 0.008, 6  # among so many parts, one with less of the picture is left out if it finds no room
+MINOR, FLOCK = 0.012, 6  # among so many parts, one with less of the picture is left out if it finds no room
 MOST_PARTS = 40
 TRIES = 24
 

@@ -6,8 +6,8 @@ from preshape.synthesis.local_warp import warped
 from preshape.synthesis.rendering import render
 from preshape.synthesis.seam_cost import SeamFeatures
 from preshape.synthesis.source_map import SourceMap
-from preshape.synthesis.warping import Warp
 from preshape.synthesis.upsampling import aligned, recut
+from preshape.synthesis.warping import Warp
 
 if __name__ == "__main__":
     colours, labels = np.ones((32, 32, 3), np.float32), np.tri(32, dtype=np.int32)

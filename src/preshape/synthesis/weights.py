@@ -49,7 +49,7 @@ class Weights:
         }
         if scene and any(constraints.wrap):  # what runs off a scene's edge cannot be whole on a tile, so it may go
             scales |= {"coverage": 0.3, "mix": 0.05, "moments": 0}
-        if constraints.outpaints:  # the new part need not be like the whole
+        if constraints.outpaints:  # a margin need not be like the whole
             scales |= {"staying": 0, "moments": 0}
             scales["mix"] = scales.get("mix", 1) * 0.05
         if constraints.guide is not None:  # it says what goes where, whatever mix that makes
