@@ -52,9 +52,13 @@ def _doubled(paint: Tensor, rng: torch.Generator) -> Tensor:
     flow = tangents(grey(paint), 2.5)
     paint = along(paint, flow, (2, 1))
     # Held between its neighbours' extremes, an edge gets steeper and gains no halo.
-    around = pad(paint, 1)
-    paint = (paint + SHARPENING * (paint - blur(paint, 1.5))).clamp(
-        -F.max_pool2d(-around, 3, 1), F.max_pool2d(around, 3, 1)
-    )
+    around = pad(paint, 1).contiguous()
+    paint = (paint + SHARPENING * (paint - blur(paint, 1.5))).clamp(-_largest(-around), _largest(around))
     bristles = strokes(blur(torch.randn(1, 1, *paint.shape[-2:], generator=rng), 0.6), flow)
     return paint + BRISTLES * F.interpolate(roughness, scale_factor=2, mode="bilinear") * bristles
+
+
+def _largest(values: Tensor) -> Tensor:
+    """In each 3x3 window. Torch's pooling is much slower, since it also finds where."""
+    rows = values[..., :-2, :].maximum(values[..., 1:-1, :]).maximum(values[..., 2:, :])
+    return rows[..., :-2].maximum(rows[..., 1:-1]).maximum(rows[..., 2:])

@@ -38,7 +38,8 @@ class Outpainter:
         rim = np.pad(np.zeros(np.subtract(barred.shape, 2 * EDGE).clip(0), bool), EDGE, constant_values=True)
         barred &= ~rim[: len(barred), : barred.shape[1]] | grown(subjects.grades == BODY, 1) | ~subjects.scenery
         self.solver = solver = solver_for(source, constraints, barred, without)
-        self.level = min(finest_level(solver.canvas.held.size - context.size), solver.level)
+        places = solver.canvas.held.size  # the picture is searched too, however thin the margins are
+        self.level = min(finest_level(max(places - context.size, places // 2)), solver.level)
         # A texture or a label map is better served by whole pieces alone, and a tile needs them.
         patches = solver.scene and not any(constraints.wrap) and constraints.labels is None
         self.usable, self.scales = (
