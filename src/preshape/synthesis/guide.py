@@ -11,7 +11,7 @@ from preshape.synthesis.pyramid import grown, resized
 
 PAINTS, MATERIALS = 12, 14
 SAME_COLOUR, RARE = 0.12, 0.08  # a distance in tone; a share of the picture
-SMALLEST_BLOB, SIZES = 12, 3  # cells; the factor by which a blob and its thing may differ in area
+SMALLEST_BLOB, SIZES = 12, 1.7  # cells; the factor by which a blob and its thing may differ in height or width
 FIRM, WHOLE = 4, 150  # how much harder a paste pulls, and a whole thing
 BROAD = 2.0  # cells. A texture is even at this scale, so its margins are left free
 
@@ -23,6 +23,7 @@ def guidance(
     shape = cells.shape[:2]
     wanted, offered = tone_of(resized(guide, shape, Image.Resampling.BOX)), tone_of(cells)
     if trust is None:
+        unpainted = ~grown(np.linalg.norm(wanted - offered, axis=2) > SAME_COLOUR, 1)
         offered = ndimage.median_filter(offered, (3, 3, 1))
         wanted = in_the_photos_colours(wanted, offered)
         # All of a sky serves for blue, however pale it grows: each cell is drawn toward the paint that it is most like.
@@ -30,6 +31,7 @@ def guidance(
         likeness = _impression(offered.reshape(-1, offered.shape[2]), offered)[:, None] - _impression(paints, offered)
         nearest = paints[(likeness**2).sum(-1).argmin(1)].reshape(offered.shape)
         colours, offered = offered, offered + 0.6 * (nearest - offered)
+        wanted[unpainted] = offered[unpainted]  # where the sketch is the photo, it needs no interpreting
         wanted, things = _with_things(wanted, offered, colours, saliency, paints)
         trust = 1.0 + WHOLE * things
     pull = resized(trust[..., None], shape)[..., 0]
@@ -46,13 +48,19 @@ def _with_things(wanted: Array, offered: Array, colours: Array, saliency: Array,
         material = np.linalg.norm(colours - paint, axis=2) < SAME_COLOUR
         things, blobs = (_blobs(each) for each in (material, (wanted == paint).all(2)))
         for blob in blobs if things and material.mean() < RARE else ():
-            thing = min(things, key=lambda each: abs(np.log(each.sum() / blob.sum())))
-            if 1 / SIZES < thing.sum() / blob.sum() < SIZES and material[blob].mean() < 0.15 < saliency[thing].mean():
+            misfits = [
+                abs(np.log(np.argwhere(each).std(0) + 1) - np.log(np.argwhere(blob).std(0) + 1)).max()
+                for each in things
+            ]
+            thing = things[np.argmin(misfits)]
+            if min(misfits) < np.log(SIZES) and material[blob].mean() < 0.15 < saliency[thing].mean():
                 around = ndimage.distance_transform_edt(blob, return_distances=False, return_indices=True)
-                result[blob] = wanted[*around[:, blob]]
-                thing = ndimage.binary_dilation(thing, iterations=5, mask=saliency > 0.6) | thing
-                cells = np.argwhere(thing)
-                places = cells + np.rint(np.argwhere(blob).mean(0) - np.argwhere(thing).mean(0)).astype(int)
+                result[blob & ~placed] = wanted[*around[:, blob & ~placed]]
+                foot, own_foot = (
+                    np.array([each[:, 0].max(), each[:, 1].mean()]) for each in map(np.argwhere, (blob, thing))
+                )
+                cells = np.argwhere(ndimage.binary_dilation(thing, iterations=7, mask=saliency > 0.4) | thing)
+                places = cells + np.rint(foot - own_foot).astype(int)
                 shown = ((places >= 0) & (places < blob.shape)).all(1)
                 result[*places[shown].T], placed[*places[shown].T] = offered[*cells[shown].T], True
     return result, placed

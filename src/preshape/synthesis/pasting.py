@@ -17,7 +17,7 @@ from preshape.synthesis.warping import Warp, stored
 STUDIED = 200  # pixels: the side at which the thing is told from its surroundings
 LIKE = 0.05, 0.11  # the distances in colour between which a pixel goes from surroundings to thing
 ALIKE = 0.12  # two grounds that differ by more cannot be blended by tone alone
-TONE = 0.15  # how far the thing itself takes the tone of its new place
+TONE = 0.15  # how far the thing itself takes the tone of such a place
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,20 +45,23 @@ class Paste:
         thing = warp.resample(_matte(colours, mask[origin])[..., None])[..., 0]
         return cls(origin, (spans[0], spans[1]), warp, inside, thing)
 
-    def cover(self, picture: Picture, ground: Picture) -> Array:
-        """From 0 to 1: how much of the paste shows. Its old surroundings stay only where they suit the new."""
-        colours = (Picture(each, picture.alpha).colours(picture.value_range) for each in self._layers(picture, ground))
-        unlike = np.linalg.norm(self._step(*colours), axis=2)
-        depth = ndimage.distance_transform_cdt(np.pad(self.inside, 1, "edge"))[1:-1, 1:-1]
-        margin = np.exp(-((unlike / ALIKE) ** 2)) * (depth / (2 + 0.15 * depth.max())).clip(0, 1)
-        return np.maximum(self.thing * (depth / 1.5).clip(0, 1), margin)
+    def cover(self, picture: Picture, ground: Picture) -> tuple[Array, Array]:
+        """From 0 to 1: how much of the paste shows, and how far it takes the tone of its new place.
 
-    def blended(self, picture: Picture, ground: Picture, cover: Array) -> Picture:
+        Its old surroundings stay only where they suit the new.
+        """
+        colours = (Picture(each, picture.alpha).colours(picture.value_range) for each in self._layers(picture, ground))
+        alike = np.exp(-((np.linalg.norm(self._step(*colours), axis=2) / ALIKE) ** 4))
+        depth = ndimage.distance_transform_cdt(np.pad(self.inside, 1, "edge"))[1:-1, 1:-1]
+        margin = alike * (depth / (2 + 0.15 * depth.max())).clip(0, 1)
+        return np.maximum(self.thing * (depth / 1.5).clip(0, 1), margin), np.maximum(1 - (1 - TONE) * self.thing, alike)
+
+    def blended(self, picture: Picture, ground: Picture, cover: Array, tone: Array) -> Picture:
         """`ground` with the paste on it. `picture` is the original of either, or a continuous map that lies on it."""
         if is_drawing(picture.swatches):
             return self.copied(picture, ground, cover > 0.5)
         moved, under = self._layers(picture, ground)
-        step = self._step(moved, under) * (1 - (1 - TONE) * self.thing)[..., None]
+        step = self._step(moved, under) * tone[..., None]
         step[..., step.shape[2] - picture.alpha :] = 0
         mixed = under + cover[..., None] * (moved + step - under.astype(np.float64))
         mixed = mixed.clip(np.minimum(moved, under).min((0, 1)), np.maximum(moved, under).max((0, 1)))
@@ -99,7 +102,10 @@ def _matte(colours: Array, mask: Array) -> Array:
     distance = KDTree(around).query(colours, [max(len(around) // 100, 1)])[0][..., 0]
     thing = inside & ~ndimage.binary_propagation(~inside, mask=~inside | (distance < LIKE[0]))
     thing = ndimage.binary_fill_holes(~grown(~grown(ndimage.binary_opening(thing), 3), 3)) & inside
-    if thing[rim].mean() > 0.5 or thing.sum() < 0.15 * inside.sum():
+    if thing[rim].mean() > 0.5:
         return mask.astype(np.float32)
     outline = np.interp(distance, LIKE, (0, 1)) * grown(thing, 2)
+    if thing.sum() < 0.15 * inside.sum():  # it is too like its surroundings to tell, so the mask's middle counts
+        depth = ndimage.distance_transform_edt(inside)
+        outline = np.maximum(outline, (2 * depth / depth.max()).clip(0, 1))
     return resized(np.maximum(outline, ~grown(~thing, 1))[..., None], mask.shape)[..., 0] * mask

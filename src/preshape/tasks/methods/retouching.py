@@ -56,11 +56,11 @@ def move(picture: Picture, mask: np.ndarray, paste: Paste, copy: bool, carried: 
 
         def sample(seed: int) -> Sample:
             ground = grounds(seed)
-            cover, maps = paste.cover(picture, ground), {}
+            (cover, tone), maps = paste.cover(picture, ground), {}
             for each in carried:
                 name, shown = each.picture.name, paste.inside & (cover > 0.5)
                 if each.kind == "values":
-                    maps[name] = paste.blended(each.picture, ground.maps[name], cover)
+                    maps[name] = paste.blended(each.picture, ground.maps[name], cover, tone)
                     continue
                 # The margin of a loose mask does not wipe out the labels that it lands on.
                 labels = paste.warp.fetch(each.labels()[paste.origin])
@@ -71,7 +71,7 @@ def move(picture: Picture, mask: np.ndarray, paste: Paste, copy: bool, carried: 
                     pieces[paste.window] = shown
                     numbers = made.pixels[..., 0]
                     maps[name] = made.with_pixels(renumbered(numbers, pieces, int(each.picture.pixels.max()) + 1))
-            return Sample.of(paste.blended(picture, ground, cover), seed, IN_PLACE, maps)
+            return Sample.of(paste.blended(picture, ground, cover, tone), seed, IN_PLACE, maps)
 
         return sample
 
