@@ -54,7 +54,8 @@ class Arranger:
             return None
         solver, state = best_layout(solvers, seed)
         longer = np.greater(self.constraints.shape, self.source.shape()).any()  # framing alone could not fill that
-        if self.optional and solver.scene and not longer and worst_seam(state) > PLAIN_FAULT:
+        judged = self.optional and solver.scene and not longer and "seam-search" not in self.without
+        if judged and worst_seam(state) > PLAIN_FAULT:
             return None
         return solver.upsampled(state), solver.usable
 
