@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,7 +20,6 @@ VERSION = 5
 
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is finished. Raise to stop
 Weights = dict[str, np.ndarray]
-Made = TypeVar("Made")
 
 
 @dataclass(eq=False)
@@ -37,7 +36,7 @@ class Learner:
         self._made: dict[object, Any] = {}
         self.lock = threading.RLock()
 
-    def __reduce__(self) -> tuple[type["Learner"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Learner], tuple[object, ...]]:
         """What can be made again does not travel, and nor does the callback, which belongs to this process."""
         return Learner, tuple(None if each.name == "progress" else getattr(self, each.name) for each in fields(self))
 
@@ -45,7 +44,7 @@ class Learner:
     def digest(self) -> str:
         return self.picture.digest()
 
-    def once(self, make: Callable[["Learner"], Made], key: object = None) -> Made:
+    def once[Made](self, make: Callable[[Learner], Made], key: object = None) -> Made:
         """`make(self)`, kept for the next task under `key`, or else under `make`.
 
         It must not refer back to the learner, or neither is freed until the garbage collector runs.

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -41,9 +41,6 @@ from preshape.tasks.vary import Boxes, Vary
 
 if TYPE_CHECKING:
     from preshape.style.style import Style
-
-Result = TypeVar("Result")
-Finished = TypeVar("Finished")
 
 
 class Model:
@@ -123,7 +120,7 @@ class Model:
     def progress(self, progress: Progress | None) -> None:
         self.learner.progress = progress
 
-    def plan(self, task: Task[Result]) -> Plan[Result]:
+    def plan[Result](self, task: Task[Result]) -> Plan[Result]:
         """Check a task's inputs, and learn nothing."""
         plan = task.plan(self.picture, self.settings)
         check_finite(self.picture, self._subject, plan.replaced)
@@ -144,13 +141,13 @@ class Model:
         if plan.protects:
             self._search.run(self.learner)
 
-    def moved(self, device: str, rank: int, cache: bool) -> "Model":
+    def moved(self, device: str, rank: int, cache: bool) -> Model:
         """A copy for a worker, which shares the weights. A machine's workers take its GPUs in turn, by `rank`."""
         model = copy.copy(self)
         model.learner, model._rank = replace(self.learner, device=device, cache=WeightCache() if cache else None), rank
         return model
 
-    def results(
+    def results[Result, Finished](
         self, plan: Plan[Result], seeds: Sequence[int], finish: Callable[[Result], Finished]
     ) -> Iterator[Finished]:
         """Learn what is needed, then make the seeds side by side. `finish` runs in the thread that made each."""
@@ -162,12 +159,12 @@ class Model:
             return each_seed_forked(lambda seed: finish(make(seed)), seeds)
         return each_seed(lambda seed: finish(make(seed)), seeds, pixels, self.learner.device)
 
-    def run(self, task: Task[Result], n: int = 1, seed: int = 0) -> list[Result]:
+    def run[Result](self, task: Task[Result], n: int = 1, seed: int = 0) -> list[Result]:
         """The results of seeds `seed` to `seed + n - 1`. A seed's result is the same whatever `n` is."""
         seeds = seed_range(n, seed)
         return list(self.results(self.plan(task), seeds, lambda result: result))
 
-    def learn(self) -> "Model":
+    def learn(self) -> Model:
         """Learn now all that variations need."""
         self.results(self.plan(Generate()), [], lambda _: None)
         return self
@@ -184,7 +181,7 @@ class Model:
         keep: PictureLike | None = None,
         avoid: PictureLike | None = None,
         carry: Maps = (),
-        style: "Style | str | os.PathLike[str] | None" = None,
+        style: Style | str | os.PathLike[str] | None = None,
         strength: float = 1.0,
     ) -> list[Sample]:
         """Variations of the picture.
@@ -211,7 +208,7 @@ class Model:
         tile: Tile | None = None,
         avoid: PictureLike | None = None,
         carry: Maps = (),
-        style: "Style | str | os.PathLike[str] | None" = None,
+        style: Style | str | os.PathLike[str] | None = None,
         strength: float = 1.0,
     ) -> list[Sample]:
         """The picture unchanged, with margins in pixels or as "50%", or up to an `aspect` such as "16:9"."""
@@ -303,7 +300,7 @@ class Model:
         text: str | None = None,
         content: str | None = None,
         like: PictureLike | None = None,
-        style: "Style | str | os.PathLike[str] | None" = None,
+        style: Style | str | os.PathLike[str] | None = None,
         mask: PictureLike | None = None,
         strength: float = 1.0,
     ) -> list[Sample]:
@@ -320,7 +317,7 @@ class Model:
         text: str | None = None,
         content: str | None = None,
         like: PictureLike | None = None,
-    ) -> "Style":
+    ) -> Style:
         """A style to save, or to put on any sample without further training. A `task` can give further settings."""
         task = task or Stylize(text=text, content=content, like=like)
         mark = self.mark(self.plan(replace(task, strength=1.0)))

@@ -9,9 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import TypeVar
 
-Result = TypeVar("Result")
 PIXELS_AT_ONCE = 26_000_000  # bounds the memory, however many cores there are
 MOST_THREADS = 4  # past this the Python between the loops is the limit
 SMALL = 1_000_000  # pixels. Below this, so much of a sample's time is Python that threads wait for each other
@@ -21,12 +19,14 @@ own_process = False  # the command line sets it. In a user's program, we start n
 
 def cores() -> int:
     """How many this process may use. As for NumPy and torch, OMP_NUM_THREADS lowers it."""
-    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    present = os.process_cpu_count() or 1
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return min(present, max(int(asked), 1)) if asked.isdecimal() else present
 
 
-def each_seed(make: Callable[[int], Result], seeds: Sequence[int], pixels: int, device: str) -> Iterator[Result]:
+def each_seed[Result](
+    make: Callable[[int], Result], seeds: Sequence[int], pixels: int, device: str
+) -> Iterator[Result]:
     """In order, with few more results in hand than there are threads. `pixels` is the size of one result."""
     threads = min(cores(), MOST_THREADS, PIXELS_AT_ONCE // pixels, len(seeds))
     if threads <= 1 or device == "mps":  # which crashes under two threads
@@ -46,7 +46,7 @@ def each_seed(make: Callable[[int], Result], seeds: Sequence[int], pixels: int, 
         pool.shutdown(cancel_futures=True)
 
 
-def side_by_side(work: Callable[[int], Result], numbers: Sequence[int]) -> list[Result]:
+def side_by_side[Result](work: Callable[[int], Result], numbers: Sequence[int]) -> list[Result]:
     """For the parts of one result."""
     return list(each_seed(work, numbers, 1, "cpu"))
 
@@ -63,7 +63,7 @@ def may_fork(seeds: Sequence[int], pixels: int) -> bool:
     return own_process and alone and pixels < SMALL and min(cores(), len(seeds) // 3) > 1
 
 
-def each_seed_forked(make: Callable[[int], Result], seeds: Sequence[int]) -> Iterator[Result]:
+def each_seed_forked[Result](make: Callable[[int], Result], seeds: Sequence[int]) -> Iterator[Result]:
     """As `each_seed`. The first is made here, so that the others find the compiled loops loaded."""
     yield make(seeds[0])
     rest = seeds[1:]

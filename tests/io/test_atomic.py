@@ -51,7 +51,7 @@ def test_of_many_writers_one_wins_whole(tmp_path, either_way):
 def test_a_process_that_dies_while_writing_leaves_nothing(tmp_path):
     try:
         os.close(os.open(tmp_path, os.O_TMPFILE | os.O_WRONLY))
-    except (AttributeError, OSError):
+    except AttributeError, OSError:
         pytest.skip("this file system has no unnamed files")
     script = "import os, sys; from preshape.io import atomic; os.fsync = lambda _: os._exit(9); "
     run = subprocess.run([sys.executable, "-c", script + "atomic.write_atomically(sys.argv[1], b'x')", tmp_path / "a"])

@@ -1,3 +1,6 @@
+from functools import partial
+from unittest import mock
+
 import pytest
 import torch
 from safetensors.torch import save_file
@@ -11,13 +14,22 @@ def no_alexnet_download(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def reference_lpips():
-    """The `lpips` package's own AlexNet metric, with its trained heads over a seeded random backbone."""
+def package_lpips():
     import lpips
 
+    def make(net):
+        with mock.patch("torch.load", partial(torch.load, weights_only=False)):  # for the package's own, old files
+            return lpips.LPIPS(net=net, pnet_rand=True, verbose=False).requires_grad_(False)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def reference_lpips(package_lpips):
+    """The `lpips` package's own AlexNet metric, with its trained heads over a seeded random backbone."""
     with torch.random.fork_rng(devices=[]), pytest.warns(UserWarning, match="deprecated"):
         torch.manual_seed(0)
-        return lpips.LPIPS(net="alex", pnet_rand=True, verbose=False).requires_grad_(False)
+        return package_lpips("alex")
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import lpips
 import pytest
 import torch
 import torchvision
@@ -34,7 +33,7 @@ def test_alexnet_equals_the_lpips_package(origin, reference_lpips, alexnet_file,
 
 
 @pytest.mark.filterwarnings("ignore:.*deprecated")
-def test_vgg_stands_in_by_name_when_alexnet_cannot_be_downloaded(monkeypatch):
+def test_vgg_stands_in_by_name_when_alexnet_cannot_be_downloaded(monkeypatch, package_lpips):
     def offline(*_, **__):
         raise OSError("no route")
 
@@ -48,7 +47,7 @@ def test_vgg_stands_in_by_name_when_alexnet_cannot_be_downloaded(monkeypatch):
     monkeypatch.setattr(pretrained, "torchvision_alexnet", torchvision_alexnet)
     monkeypatch.setattr(torchvision.models.AlexNet_Weights, "get_state_dict", offline)
     metric = load_lpips(None, CPU)
-    expected = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False).requires_grad_(False)(A, B)
+    expected = package_lpips("vgg")(A, B)
     assert (metric.backbone, distance(metric)) == ("vgg16", pytest.approx(float(expected), rel=1e-4))
 
 

@@ -76,6 +76,15 @@ def test_outpainting_paints_over_a_hairline_at_the_join_and_keeps_the_others(mod
         assert np.array_equal(sample.pixels[:96, :131], framed[:96, :131])
 
 
+@pytest.mark.parametrize("options", [{"top": 40}, {"aspect": "3:4"}])
+def test_a_margin_does_not_take_the_tone_of_a_darkened_edge_row(scene, options):
+    clean = (scene * np.linspace(0.3, 1, 128)[:, None]).astype(np.uint8)
+    darkened = np.vstack([clean[:1] * 0.7, clean[1:]]).astype(np.uint8)
+    (sample,) = preshape.Model(darkened, "draft").outpaint(**options)
+    rows = sample.pixels[: sample.source_map.origin[0] + 3].mean((1, 2))
+    assert np.abs(rows[-12:] - clean[2].mean()).max() < 6
+
+
 def test_generators_that_paint_get_a_layout_without_the_border(framed):
     source = Source(framed / np.float32(255))
     cells = (

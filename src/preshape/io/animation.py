@@ -117,7 +117,8 @@ class Animation:
             options = {"crf": "16", "preset": "veryfast", "colorspace": "bt709", "rc-lookahead": "0"}
             video = container.add_stream("libx264", FRAME_RATE, options)
             # Players need 4:2:0, which needs even sides.
-            video.width, video.height, video.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+            codec = video.codec_context
+            codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
             for frame in self:
                 pixels = np.pad(np.array(frame.to_pil())[..., :3], ((0, height % 2), (0, width % 2), (0, 0)), "edge")
                 coded = av.VideoFrame.from_ndarray(pixels, "rgb24")

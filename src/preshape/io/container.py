@@ -37,7 +37,7 @@ def read_container(path: str | os.PathLike[str], kind: str) -> tuple[Header, Arr
     envelope = _read_envelope(path, kind)
     try:
         arrays = safetensors.numpy.load(Path(path).read_bytes())
-    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError):
+    except safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError:
         raise InputError(f"{path}: the {kind} file is truncated or damaged") from None
     if _checksum(envelope["header"], arrays) != envelope.get("checksum"):
         raise InputError(f"{path}: the {kind} file is damaged (its checksum does not match)")
@@ -77,7 +77,7 @@ def _read_envelope(path: str | os.PathLike[str], kind: str) -> dict[str, Any]:
         envelope = json.loads(metadata[_KEY])
     except KeyError:
         raise foreign from None
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise damaged from None
     if not isinstance(envelope, dict) or type(envelope.get("version")) is not int or envelope["version"] < 1:
         raise damaged

@@ -48,7 +48,7 @@ def explained(format: str, decode: Callable[[], Raster]) -> Raster:
     """Each library has errors of its own, and damaged files reach the ones that it never meant to raise."""
     try:
         return decode()
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         cause = " ".join(str(error).split())

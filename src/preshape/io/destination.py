@@ -40,5 +40,5 @@ def _holds(path: Path, mark: str) -> bool:
     try:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             return content.find(signature(mark).encode()) >= 0
-    except (OSError, ValueError):  # unreadable, or empty
+    except OSError, ValueError:  # unreadable, or empty
         return False

@@ -52,7 +52,7 @@ class Metadata:
         inch = _UNITS_IN_A_METRE[self.resolution.unit] / _UNITS_IN_A_METRE["inch"]
         return self.resolution.across * inch, self.resolution.down * inch
 
-    def placed(self, origin: tuple[int, int] | None) -> "Metadata":
+    def placed(self, origin: tuple[int, int] | None) -> Metadata:
         """For a picture in which this one's corner lies at `origin` (top, left), or with None nowhere on the map."""
         if not self.georeference or origin == (0, 0):
             return self
@@ -60,7 +60,7 @@ class Metadata:
             return replace(self, georeference={}, resolution=_ground_resolution(self.georeference))
         return replace(self, georeference=_shifted(self.georeference, *origin))
 
-    def scaled(self, zoom: float) -> "Metadata":
+    def scaled(self, zoom: float) -> Metadata:
         """For a rearranged picture whose pixels are 1 / `zoom` as large."""
         loose = self.placed(None)
         if loose.resolution is None:

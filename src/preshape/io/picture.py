@@ -103,17 +103,17 @@ class Picture:
         """The pixels with each missing value replaced by the nearest measured one, so that they can be mixed."""
         return self.pixels if self.missing is None else self._bridged
 
-    def with_pixels(self, pixels: np.ndarray) -> "Picture":
+    def with_pixels(self, pixels: np.ndarray) -> Picture:
         return replace(self, pixels=pixels)
 
-    def with_metadata(self, **changes: Any) -> "Picture":
+    def with_metadata(self, **changes: Any) -> Picture:
         return replace(self, metadata=replace(self.metadata, **changes))
 
-    def placed(self, origin: tuple[int, int] | None) -> "Picture":
+    def placed(self, origin: tuple[int, int] | None) -> Picture:
         """See `Metadata.placed`."""
         return replace(self, metadata=self.metadata.placed(origin))
 
-    def with_mixed(self, mixed: np.ndarray, copy: Callable[[np.ndarray], np.ndarray]) -> "Picture":
+    def with_mixed(self, mixed: np.ndarray, copy: Callable[[np.ndarray], np.ndarray]) -> Picture:
         """With values `mixed` from `measured()`, but no-data wherever `copy` moves it, and nowhere else."""
         if self.missing is None:
             return self.with_pixels(mixed)
@@ -146,7 +146,7 @@ class Picture:
         band = np.nan_to_num(self.pixels[..., -1:])
         return to_unit(band, *value_range(band) if band.max() > 1 else (0, 255 if band.dtype.kind == "u" else 1))
 
-    def from_colours(self, array: np.ndarray) -> "Picture":
+    def from_colours(self, array: np.ndarray) -> Picture:
         """The inverse of `colours`, for an array of any size. Alpha and extra bands are dropped."""
         black, white = self.value_range
         values = np.clip(array, 0, 1, dtype=np.result_type(np.float32, self.pixels.dtype))
@@ -157,7 +157,7 @@ class Picture:
         pixels = values.astype(self.pixels.dtype, copy=False)
         return Picture(pixels, False, replace(self.metadata, palette=None), self.name)
 
-    def expanded(self) -> "Picture":
+    def expanded(self) -> Picture:
         """With colours in place of indices."""
         if (palette := self.metadata.palette) is None or not self.indexed:
             return self
@@ -165,7 +165,7 @@ class Picture:
         alpha = bool(pixels[..., 3].min() < np.iinfo(palette.dtype).max)
         return replace(self, pixels=pixels[..., : 3 + alpha], alpha=alpha).with_metadata(nodata=None)
 
-    def eight_bit(self, srgb: bool = False) -> "Picture":
+    def eight_bit(self, srgb: bool = False) -> Picture:
         """The shown bands and alpha as uint8, in the picture's own colour space unless `srgb`.
 
         A float picture's space is linear light, which 8 bits are too few for, so it becomes sRGB in any case.

@@ -55,7 +55,7 @@ def load_lpips(weights_file: Path | None, device: torch.device) -> Lpips:
         layers = models.get_model(backbone).features
     try:
         layers.load_state_dict({name: state[f"features.{name}"] for name in layers.state_dict()}, assign=True)
-    except (KeyError, RuntimeError):
+    except KeyError, RuntimeError:
         raise InputError(f"{weights_file}: not the state dict of torchvision's AlexNet") from None
     layers.to(device, torch.float32).requires_grad_(False)
     stages = [layers[start:end] for start, end in itertools.pairwise((0, *ends))]

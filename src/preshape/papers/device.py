@@ -38,7 +38,7 @@ def working_gpus() -> list[str]:
                 ones = torch.ones(1, 4, 4, 4, device=gpu)
                 torch.conv2d(ones, ones).item()
             working.append(gpu)
-        except (RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError):
+        except RuntimeError, AssertionError, torch.cuda.DeferredCudaCallError:
             continue
     return working
 

@@ -29,7 +29,7 @@ def torchvision_alexnet() -> Weights | None:
         # torch announces a download on stdout, where the caller may be printing JSON.
         with contextlib.redirect_stdout(sys.stderr):
             return dict(AlexNet_Weights.IMAGENET1K_V1.get_state_dict(progress=False, check_hash=True))
-    except (ImportError, OSError, RuntimeError):
+    except ImportError, OSError, RuntimeError:
         return None
 
 
@@ -43,10 +43,10 @@ def local_weights(path: Path) -> Weights:
             if path.suffix == ".safetensors"
             else torch.load(path, "cpu", weights_only=True)
         )
-    except (safetensors.SafetensorError, pickle.UnpicklingError, OSError, RuntimeError, EOFError, LookupError):
+    except safetensors.SafetensorError, pickle.UnpicklingError, OSError, RuntimeError, EOFError, LookupError:
         weights = None
     if not isinstance(weights, dict):
-        raise InputError(f"{path}: not a state dict in a .safetensors or .pth file")
+        raise InputError(f"{path}: not a state dict in a .safetensors file, or in a .pth file of PyTorch 1.6 or later")
     return weights
 
 
@@ -56,5 +56,6 @@ def lpips_heads(name: str) -> list[torch.Tensor]:
     package = importlib.util.find_spec("lpips")
     if package is None or package.origin is None:
         raise MissingExtraError("scoring needs the `score` extra: pip install '.[score]' in a clone")
-    heads = local_weights(Path(package.origin).parent / "weights" / "v0.1" / f"{name}.pth")
+    # Their format is too old for torch's safe loader. They are part of the package, and as trusted as its code.
+    heads = torch.load(Path(package.origin).parent / "weights" / "v0.1" / f"{name}.pth", "cpu", weights_only=False)
     return [heads[f"lin{layer}.model.1.weight"] for layer in range(5)]

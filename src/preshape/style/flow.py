@@ -50,4 +50,4 @@ def strokes(noise: Tensor, flow: Tensor) -> Tensor:
     """Streaks in -1..1 that follow the flow, as wide as the noise's grain."""
     streaks = along(noise, flow, (4, 2, 1, 3))
     streaks = streaks - blur(streaks, 2.5)
-    return (1.2 * F.normalize(streaks, dim=(2, 3)) * streaks[0, 0].numel() ** 0.5).tanh()  # type: ignore[arg-type]
+    return (1.2 * F.normalize(streaks, dim=(2, 3)) * streaks[0, 0].numel() ** 0.5).tanh()

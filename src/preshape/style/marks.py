@@ -26,7 +26,7 @@ class Marks(NamedTuple):
     redrawings: Tensor  # (1, 4, 3, H, W): what to add to the picture to get each of REDRAWINGS
     patterns: Tensor  # (1, 10, H, W), of about unit size
 
-    def to(self, device: torch.device) -> "Marks":
+    def to(self, device: torch.device) -> Marks:
         return Marks(self.redrawings.to(device), self.patterns.to(device))
 
 

@@ -52,7 +52,7 @@ def load_style(path: str | os.PathLike[str]) -> Style:
         adapter.load_state_dict(
             {name: torch.from_numpy(values).float() for name, values in arrays.items()}, assign=True
         )
-    except (RuntimeError, LookupError, TypeError, ValueError):
+    except RuntimeError, LookupError, TypeError, ValueError:
         raise InputError(f"{path}: the style file is damaged: its weights do not fit a style") from None
     if not all(np.isfinite(values).all() for values in arrays.values()):
         raise InputError(f"{path}: the style file is damaged: its weights are not finite")

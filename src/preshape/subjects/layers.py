@@ -19,7 +19,7 @@ class Layer:
     tensors: Mapping[str, Array]
     prefix: str = ""
 
-    def __truediv__(self, name: object) -> "Layer":
+    def __truediv__(self, name: object) -> Layer:
         return Layer(self.tensors, f"{self.prefix}{name}.")
 
     def __getitem__(self, name: str) -> Array:
@@ -34,7 +34,7 @@ class Layer:
         x = x - x.mean(-1, keepdims=True)
         return x / np.sqrt((x * x).mean(-1, keepdims=True) + epsilon) * self["weight"] + self["bias"]
 
-    def convolution(self, norm: "Layer", x: Array, stride: int = 1) -> Array:
+    def convolution(self, norm: Layer, x: Array, stride: int = 1) -> Array:
         """Padded with zeros, and followed by a frozen batch norm."""
         weight = self["weight"]
         side, scale = weight.shape[-1], norm["weight"] / np.sqrt(norm["running_var"] + 1e-5)

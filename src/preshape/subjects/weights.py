@@ -35,7 +35,7 @@ def _repository_of(path: Path) -> str:
         with safetensors.safe_open(path, "np") as file:
             names = set(file.keys())
         return next(repository for repository, tensor in NETWORKS.items() if tensor in names)
-    except (OSError, safetensors.SafetensorError, StopIteration):
+    except OSError, safetensors.SafetensorError, StopIteration:
         raise InputError(f"{path}: is not the {FILE} of {' or of '.join(NETWORKS)}") from None
 
 

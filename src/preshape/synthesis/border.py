@@ -127,15 +127,16 @@ def inside(values: Array, sides: Sides) -> Array:
     return values[top : len(values) - bottom, left : values.shape[1] - right]
 
 
-def border_of(colours: Array) -> Sides:
-    return _widths(colours), _widths(colours.swapaxes(0, 1))
+def border_of(colours: Array, sheer: int = 0) -> Sides:
+    """A line of up to `sheer` pixels counts even if the picture shows through it."""
+    return _widths(colours, sheer), _widths(colours.swapaxes(0, 1), sheer)
 
 
 def _untouched(widths: tuple[int, int], mask: Array) -> tuple[int, int]:
     return widths[0] * (not mask[: widths[0]].any()), widths[1] * (not mask[::-1][: widths[1]].any())
 
 
-def _widths(colours: Array) -> tuple[int, int]:
+def _widths(colours: Array, sheer: int) -> tuple[int, int]:
     """At the top and the bottom: the depth of the last step that runs the whole way across."""
     widest = int(WIDEST * len(colours))
     if not widest:
@@ -144,7 +145,7 @@ def _widths(colours: Array) -> tuple[int, int]:
     # A horizon is one or two such steps. Where there are more, as in a wall of bricks, the outermost is no border.
     least = max(FAINTEST, 1.4 * np.sort(steps[widest:-widest])[-4])
     top, bottom = (int(np.flatnonzero(side[:widest] > least).max(initial=-1)) + 1 for side in (steps, steps[::-1]))
-    return top and top * _is_blank(colours[:top]), bottom and bottom * _is_blank(colours[-bottom:])
+    return top * (top <= sheer or _is_blank(colours[:top])), bottom * (bottom <= sheer or _is_blank(colours[-bottom:]))
 
 
 def _is_blank(strip: Array) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from preshape.synthesis.arranging import Arranger
-from preshape.synthesis.border import BorderedMap, inside, split_off
+from preshape.synthesis.border import HAIRLINE, BorderedMap, border_of, inside, split_off
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.framing import framing, shortfall
 from preshape.synthesis.kernel import Array
@@ -37,7 +37,7 @@ class Composer:
         self, source: Source, constraints: Constraints, grades: Array | None = None, without: Collection[str] = ()
     ) -> None:
         self.source_shape, self.without = source.shape(), without
-        sides = source.border
+        sides = border_of(source.pyramid[0], HAIRLINE) if constraints.outpaints else source.border
         self.border, constraints = split_off(sides, constraints, source.shape())
         self.source = source = source.inside(self.border.source)
         self.subjects = subjects = self._on_cells(grades, constraints.avoid)

@@ -39,12 +39,12 @@ class Features:
         values = np.pad(self.values, ((0, 0), (0, 0), (0, -self.values.shape[2] % BLOCK)))
         return SeamFeatures(np.ascontiguousarray(values, np.float32), np.ascontiguousarray(self.cutting, np.float32))
 
-    def hiding(self, hidden: Array) -> "Features":
+    def hiding(self, hidden: Array) -> Features:
         """With each hidden cell described by the nearest other, so that no match is drawn to what it holds."""
         nearest = tuple(ndimage.distance_transform_edt(hidden, return_distances=False, return_indices=True))
         return replace(self, values=self.values[nearest], cutting=self.cutting[nearest])
 
-    def with_labels(self, marked: Array, classes: Array) -> "Features":
+    def with_labels(self, marked: Array, classes: Array) -> Features:
         """With `marked` as a cost of cutting, and the mix of `classes` kept like the mix of kinds."""
         turn = classes * (2 * np.pi / (classes.max() + 1))
         code = np.dstack([2 * marked.clip(0, 1), np.cos(turn), np.sin(turn)]) * np.sqrt(self.cutting[..., [MASKING]])

@@ -31,7 +31,7 @@ class Axis(NamedTuple):
     crop_costs: tuple[Array, Array]  # of taking 0, 1, 2 ... strips off its start, and off its end
 
     @classmethod
-    def of(cls, subjects: Array, scenery: Array, detail: Array, upright: bool) -> "Axis":
+    def of(cls, subjects: Array, scenery: Array, detail: Array, upright: bool) -> Axis:
         """From (STRIPS, STRIPS) arrays, along their first axis. If that is `upright`, its start may be a head."""
         held = ndimage.maximum_filter1d(subjects.any(1), 3)
         # Squeezing shows most in the busiest part of a strip. Smooth changes of scale keep slanted lines from kinking.

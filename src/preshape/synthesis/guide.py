@@ -54,8 +54,9 @@ def _with_things(wanted: Array, offered: Array, colours: Array, saliency: Array,
             ]
             thing = things[np.argmin(misfits)]
             if min(misfits) < np.log(SIZES) and material[blob].mean() < 0.15 < saliency[thing].mean():
-                around = ndimage.distance_transform_edt(blob, return_distances=False, return_indices=True)
-                result[blob & ~placed] = wanted[*around[:, blob & ~placed]]
+                painted = grown(blob, 1)  # the cells on its rim have mixed colours
+                around = ndimage.distance_transform_edt(painted, return_distances=False, return_indices=True)
+                result[painted & ~placed] = wanted[*around[:, painted & ~placed]]
                 foot, own_foot = (
                     np.array([each[:, 0].max(), each[:, 1].mean()]) for each in map(np.argwhere, (blob, thing))
                 )

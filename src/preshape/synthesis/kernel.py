@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -20,12 +20,11 @@ from preshape.io.atomic import ensure_writable
 from preshape.io.cache import cache_folder
 
 Array = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy"}
 _CONFIG: Any = numba.config
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A loop that Python calls."""
     chosen, folder = _CONFIG.CACHE_DIR, _folder()
     _CONFIG.CACHE_DIR = str(folder)  # Numba reads it here and now
@@ -35,7 +34,7 @@ def kernel(function: Function) -> Function:
         _CONFIG.CACHE_DIR = chosen
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A small helper that only kernels call."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 

@@ -31,7 +31,7 @@ class Paste:
     thing: Array  # from 0 to 1: the part of it that is not just its old surroundings
 
     @classmethod
-    def of(cls, picture: Picture, mask: Array, shift: tuple[int, int], scale: float) -> "Paste | None":
+    def of(cls, picture: Picture, mask: Array, shift: tuple[int, int], scale: float) -> Paste | None:
         """None if nothing of it stays in the frame. It is scaled about its middle."""
         origin, spans, edges = bounds(mask, 3 + round(0.01 * mask.size**0.5)), [], []
         for span, tight, by, side in zip(origin, bounds(mask), shift, mask.shape, strict=True):

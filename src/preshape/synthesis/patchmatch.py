@@ -24,7 +24,7 @@ class Patches(NamedTuple):
     weights: Array  # (h, w). On the source, the cost of each position; on the target, the guide's weight
 
     @classmethod
-    def of(cls, values: Array, guide: Array, weights: Array) -> "Patches":
+    def of(cls, values: Array, guide: Array, weights: Array) -> Patches:
         padded = np.pad(values, ((RADIUS, RADIUS), (RADIUS, RADIUS), (0, 0)), "edge")
         return cls(*(np.ascontiguousarray(each, np.float32) for each in (padded.ravel(), guide, weights)))
 

@@ -32,11 +32,11 @@ class Region:
     background: bool = False
 
     @classmethod
-    def of_box(cls, box: Box, picture_size: tuple[int, int]) -> "Region":
+    def of_box(cls, box: Box, picture_size: tuple[int, int]) -> Region:
         return cls(box, np.ones((box[3] - box[1], box[2] - box[0]), bool), picture_size)
 
     @classmethod
-    def whole(cls, picture_size: tuple[int, int]) -> "Region":
+    def whole(cls, picture_size: tuple[int, int]) -> Region:
         return cls.of_box((0, 0, *picture_size), picture_size)
 
     @property
@@ -131,7 +131,7 @@ def _checked(box: Sequence[int], size: tuple[int, int]) -> Box:
     picture = f"the picture is {size[0]}x{size[1]}"
     try:
         left, top, right, bottom = map(operator.index, box)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"box {box!r} must be four whole numbers: left, top, right, bottom; {picture}") from None
     subject = f"box {left},{top},{right},{bottom}"
     if right < left or bottom < top:

@@ -57,7 +57,8 @@ class Search:
                 window = Window(top, left, window.height, window.width)
                 moves = self._attempts(state, extending(state, window), (y, x), tries) if tries else []
                 if not moves:
-                    anywhere = rng.choice(np.argwhere(state.energy.cells[..., USABLE])).tolist()
+                    usable = np.argwhere(state.energy.cells[..., USABLE])
+                    anywhere = usable[rng.choice(len(usable))].tolist()
                     moves = [state.attempt((y, x, *anywhere), window)]
                 state.commit(min(moves, key=merit))
         assert not state.empty

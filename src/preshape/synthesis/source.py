@@ -38,7 +38,7 @@ class Source:
     def shape(self, level: int = 0) -> Shape:
         return self.pyramid[level].shape[0], self.pyramid[level].shape[1]
 
-    def inside(self, sides: Sides) -> "Source":
+    def inside(self, sides: Sides) -> Source:
         if sides != NO_SIDES and sides not in self._inside:
             colours = np.ascontiguousarray(inside(self.pyramid[0], sides))
             self._inside[sides] = Source(colours, self.working_size, self.weights)

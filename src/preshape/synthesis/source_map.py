@@ -115,7 +115,7 @@ class SourceMap:
     blending: float = np.inf
 
     @classmethod
-    def identity(cls, shape: Shape) -> "SourceMap":
+    def identity(cls, shape: Shape) -> SourceMap:
         return cls(np.zeros(shape, np.int32), np.zeros((1, 4), np.int64), np.zeros(shape, bool), shape)
 
     @property
@@ -143,7 +143,7 @@ class SourceMap:
     def seams(self) -> Seams:
         return find_seams(self.labels, self.pieces, self.period)
 
-    def warped(self, warp: Array) -> "SourceMap":
+    def warped(self, warp: Array) -> SourceMap:
         result = replace(self, warp=warp)
         vars(result)["seams"] = self.seams  # a warp moves none
         return result

@@ -38,7 +38,7 @@ class Weights:
     mix: float = 2.0  # leaving the source's shares of each kind of content
     moments: float = 4.0  # leaving the source's mean colour, contrast and sharpness
 
-    def suited(self, constraints: Constraints, scene: bool) -> "Weights":
+    def suited(self, constraints: Constraints, scene: bool) -> Weights:
         """Scaled for a task."""
         push = constraints.variety / USUAL_VARIETY
         scales = {

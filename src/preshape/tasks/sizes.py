@@ -42,7 +42,7 @@ def shift_of(by: Size, source: tuple[int, int]) -> tuple[int, int]:
             pixels_of("by", text.removeprefix("-").removeprefix("+"), side) * (-1 if text.startswith("-") else 1)
             for text, side in zip((str(part).strip() for part in parts), source, strict=True)
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"by is {by!r}, but must be RIGHT,DOWN in whole pixels or percentages, such as 300,-20"
         ) from None
@@ -56,7 +56,7 @@ def aspect_of(aspect: Aspect) -> float:
         width, height = parts if len(parts) > 1 else (*parts, 1)
         if min(width, height) > 0 and 1e-4 < width / height < 1e4:
             return width / height
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"aspect is {aspect!r}, but must be WIDTH:HEIGHT, such as 16:9")
 

@@ -35,7 +35,7 @@ class Stylize:
     text: str | None = None
     content: str | None = None
     like: PictureLike | None = None
-    style: "Style | str | os.PathLike[str] | None" = None
+    style: Style | str | os.PathLike[str] | None = None
     mask: PictureLike | None = None
     strength: float = 1.0
     source_prompt: str = SOURCE_PROMPT
@@ -51,7 +51,7 @@ class Stylize:
         method.refuse(**given(self), style_steps=self.steps is not None)
         return method.stylize(picture, self._goal(picture), self.steps, self._mask(picture), float(self.strength))
 
-    def learn(self, learner: Learner) -> "Style":
+    def learn(self, learner: Learner) -> Style:
         """The style alone, to save or to put on other samples."""
         from preshape.style.learning import learn_style
         from preshape.style.style import Style
@@ -63,7 +63,7 @@ class Stylize:
     def _mask(self, picture: Picture) -> np.ndarray | None:
         return None if self.mask is None else read_mask(self.mask, picture.size, "style")
 
-    def _goal(self, picture: Picture) -> "Style | Target":
+    def _goal(self, picture: Picture) -> Style | Target:
         self._check_one_goal()
         if self.style is None:
             return self._target(picture)
@@ -77,7 +77,7 @@ class Stylize:
         if len(names) != 1:
             raise InputError("give one of text, content, like and style" + f", not {' and '.join(names)}" * bool(names))
 
-    def _target(self, picture: Picture) -> "Target":
+    def _target(self, picture: Picture) -> Target:
         from preshape.papers.clip_sspe.target import Target
 
         for name in ("global_weight", "patch_weight", "tv_weight"):
@@ -116,7 +116,7 @@ class Styled:
     """Another task, with a learned style on its samples. It needs no CLIP, and carried maps are left as they are."""
 
     task: Task[Sample]
-    style: "Style | str | os.PathLike[str]"
+    style: Style | str | os.PathLike[str]
     strength: float = 1.0
 
     def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
@@ -130,13 +130,13 @@ class Styled:
         return replace(plain, identity=[plain.identity, style.identity(), float(self.strength)], start=start)
 
 
-def with_style(task: Task[Sample], style: "Style | str | os.PathLike[str] | None", strength: float) -> Task[Sample]:
+def with_style(task: Task[Sample], style: Style | str | os.PathLike[str] | None, strength: float) -> Task[Sample]:
     if style is None and strength != 1:
         raise InputError("strength is that of a style, and no style is given")
     return task if style is None else Styled(task, style, strength)
 
 
-def _read_style(style: "Style | str | os.PathLike[str]") -> "Style":
+def _read_style(style: Style | str | os.PathLike[str]) -> Style:
     from preshape.style.style import Style, load_style
 
     return style if isinstance(style, Style) else load_style(style)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from preshape.learner import Learner
 from preshape.settings import Settings
 from preshape.synthesis.border import BorderedMap
 
-Result = TypeVar("Result", covariant=True)
 IN_PLACE = 0, 0
 
 
@@ -33,7 +32,7 @@ class Sample(Picture):
         origin: tuple[int, int] | None,
         maps: Mapping[str, Picture] | None = None,
         source_map: BorderedMap | None = None,
-    ) -> "Sample":
+    ) -> Sample:
         """`origin` is where the source's corner lies in it. With None it is rearranged, and has no place on a map."""
         carried = {name: each.placed(origin) for name, each in (maps or {}).items()}
         return cls(
@@ -41,14 +40,14 @@ class Sample(Picture):
         )
 
     @classmethod
-    def painted(cls, source: Picture, colours: np.ndarray, zoom: float, seed: int) -> "Sample":
+    def painted(cls, source: Picture, colours: np.ndarray, zoom: float, seed: int) -> Sample:
         """From colours at `zoom` times the source's scale."""
         picture = source.from_colours(colours)
         return cls(picture.pixels, False, picture.metadata.scaled(zoom), picture.name, seed)
 
 
 @dataclass(frozen=True)
-class Plan(Generic[Result]):
+class Plan[Result]:
     """A task whose inputs have been read and found good. Nothing has been learned yet."""
 
     identity: object
@@ -80,7 +79,7 @@ def mark_of(learner: Learner, identity: object, trained_on: str | Literal[False]
     return learner.mark([identity, trained_on and trained_on.partition(":")[0]])
 
 
-class Task(Protocol[Result]):
+class Task[Result](Protocol):
     def plan(self, picture: Picture, settings: Settings) -> Plan[Result]:
         """Raises InputError for whatever cannot be served."""
 

@@ -26,7 +26,7 @@ _ONE_JOB_AT_A_TIME = threading.Lock()  # a worker with several threads still has
 
 
 @contextmanager
-def cluster_workers(address: str, device: str) -> Iterator["Cluster"]:
+def cluster_workers(address: str, device: str) -> Iterator[Cluster]:
     # Dask logs, with a traceback, each failure that is reported here in a line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
@@ -60,12 +60,12 @@ class Cluster:
                 self._kind = self._executor.submit(_kind_of_device).result()
         return self._kind or self._device
 
-    def submit(self, job: "Job") -> Future[bytes]:
+    def submit(self, job: Job) -> Future[bytes]:
         with self._connected(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # unlike scattered data, it outlives a worker
             return self._executor.submit(run_on_worker, _edition(), self._kind or self._device, pickle.dumps(job))
 
-    def result(self, future: Future[bytes]) -> "JobResult":
+    def result(self, future: Future[bytes]) -> JobResult:
         try:
             with self._connected():
                 answer = pickle.loads(future.result())
@@ -82,7 +82,7 @@ class Cluster:
             raise lost
         try:
             yield
-        except (OSError, CancelledError):
+        except OSError, CancelledError:
             raise lost from None
 
 

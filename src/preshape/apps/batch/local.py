@@ -104,7 +104,7 @@ def _ask(process: multiprocessing.process.BaseProcess, pipe: Connection, job: Jo
     try:
         pipe.send(job)
         answer = pipe.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         process.join()
         raise PreshapeError("its process was killed, perhaps for want of memory; try fewer --jobs") from None
     if isinstance(answer, str):
@@ -128,5 +128,5 @@ def _serve(pipe: Connection, threads: int, device: str, rank: int, cache: bool) 
             except Exception as error:
                 answer = cause_of(error)
             pipe.send(answer)
-    except (EOFError, OSError):  # the client is gone
+    except EOFError, OSError:  # the client is gone
         return

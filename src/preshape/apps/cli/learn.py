@@ -43,7 +43,7 @@ def learn(
         if out.suffix == MODEL_SUFFIX:
             raise InputError(f"{out}: each picture in {source} gets a model of its own, so --out must be a folder")
 
-        def jobs_for(each: "SourceFile", _: object) -> "Jobs":
+        def jobs_for(each: SourceFile, _: object) -> Jobs:
             model = open_model(each, opening.settings, **opening.model_options)
             path, wanted = model_path(model, opening.inputs(each.path), out, each.name, force)
             return wanted and (yield from learning(model, path))

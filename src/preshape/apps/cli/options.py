@@ -115,7 +115,7 @@ class Opening:
     def inputs(self, source: Path) -> list[Path]:
         return [source, *([Path(self.subjects)] if self.subjects else []), *self.subject_weights]
 
-    def model(self, source: Path, progress: Callable[[str, float], None] | None = None) -> "Model":
+    def model(self, source: Path, progress: Callable[[str, float], None] | None = None) -> Model:
         from preshape.model import Model
 
         return Model(source, self.settings, device=self.networks.device, progress=progress, **self.model_options)
@@ -197,7 +197,7 @@ class Carried:
     carry_instances: Paths = ()
     carry_values: Paths = ()
 
-    def maps(self) -> "tuple[Carry, ...]":
+    def maps(self) -> tuple[Carry, ...]:
         from preshape.tasks.carrying import Carry
 
         return (

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 ON_A_SHEET = 63
 
 
-def write_samples(source: Path, task: "Task[Sample]", n: int, writing: Writing, opening: Opening) -> int:
+def write_samples(source: Path, task: Task[Sample], n: int, writing: Writing, opening: Opening) -> int:
     """`source` is a picture, a model file, or a folder of either. Returns the exit status."""
     writing.sharing.check(source)
     return (_write_for_folder if source.is_dir() else _write_for_picture)(source, task, n, writing, opening)
 
 
-def _write_for_picture(source: Path, task: "Task[Sample]", n: int, writing: Writing, opening: Opening) -> int:
+def _write_for_picture(source: Path, task: Task[Sample], n: int, writing: Writing, opening: Opening) -> int:
     from preshape.apps.batch.pairing import files_of
     from preshape.io.destination import needs_writing, signature
     from preshape.io.reading import read_picture
@@ -55,7 +55,7 @@ def _write_for_picture(source: Path, task: "Task[Sample]", n: int, writing: Writ
     return 0
 
 
-def _write_for_folder(folder: Path, task: "Task[Sample]", n: int, writing: Writing, opening: Opening) -> int:
+def _write_for_folder(folder: Path, task: Task[Sample], n: int, writing: Writing, opening: Opening) -> int:
     from preshape.apps.batch.client import open_model, sampling
     from preshape.apps.batch.pairing import task_for
     from preshape.model import seed_range
@@ -67,7 +67,7 @@ def _write_for_folder(folder: Path, task: "Task[Sample]", n: int, writing: Writi
     if out.resolve() == folder.resolve():
         raise InputError(f"{out}: holds the pictures, and a rerun would take samples for more; choose another --out")
 
-    def jobs_for(source: "SourceFile", workers: "Workers") -> "Jobs":
+    def jobs_for(source: SourceFile, workers: Workers) -> Jobs:
         model, paired = open_model(source, opening.settings, **opening.model_options), task_for(task, source.path)
         output = Output(model, paired, writing.format, workers.device)
         for note in output.plan.notes:
@@ -80,7 +80,7 @@ def _write_for_folder(folder: Path, task: "Task[Sample]", n: int, writing: Writi
 
 
 def run_folder(
-    folder: Path, out: Path, jobs_for: "Callable[[SourceFile, Workers], Jobs]", sharing: Sharing, opening: Opening
+    folder: Path, out: Path, jobs_for: Callable[[SourceFile, Workers], Jobs], sharing: Sharing, opening: Opening
 ) -> int:
     """Do each picture's jobs, with a line for each that was not finished before. Returns the exit status."""
     from preshape.apps.batch.dispatch import dispatch
@@ -103,7 +103,7 @@ def run_folder(
     return 1 if tally["failed"] else 0
 
 
-def _workers(sharing: Sharing, opening: Opening, pictures: int) -> "AbstractContextManager[Workers]":
+def _workers(sharing: Sharing, opening: Opening, pictures: int) -> AbstractContextManager[Workers]:
     device, settings = opening.networks.device, opening.settings
     if sharing.scheduler is None:
         from preshape.apps.batch.local import local_workers
@@ -114,7 +114,7 @@ def _workers(sharing: Sharing, opening: Opening, pictures: int) -> "AbstractCont
     return cluster_workers(sharing.scheduler, device)
 
 
-def _unless_all_fail_alike(outcomes: "Iterator[Outcome]") -> "Iterator[Outcome]":
+def _unless_all_fail_alike(outcomes: Iterator[Outcome]) -> Iterator[Outcome]:
     """A bad option fails every picture, and deserves one line."""
     held: list[Outcome] = []
     for outcome in outcomes:

@@ -72,7 +72,7 @@ def score(
     return 1 if failures else 0
 
 
-def _score_folder(folder: Path, samples: Path, measure: "Callable[..., Scores]") -> "tuple[dict[str, Scores], int]":
+def _score_folder(folder: Path, samples: Path, measure: Callable[..., Scores]) -> tuple[dict[str, Scores], int]:
     """The scores by file name, and how many pictures have none."""
     from preshape.apps.batch.scores import samples_by_name
     from preshape.apps.batch.sources import sources_in
@@ -95,10 +95,12 @@ def _score_folder(folder: Path, samples: Path, measure: "Callable[..., Scores]")
     return scores, len(sources) - len(scores)
 
 
-def _table(rows: "list[Row]") -> str:
+def _table(rows: list[Row]) -> str:
     def cell(value: object) -> str:
         return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else printable(str(value))
 
     lines = [list(rows[0]), *([cell(value) for value in row.values()] for row in rows)]
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in lines)
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, rest, widths, strict=True)]) for name, *rest in lines
+    )

@@ -32,7 +32,7 @@ class Styling:
     style: Path | None = None
     strength: float = 1.0
 
-    def around(self, task: "Task[Sample]") -> "Task[Sample]":
+    def around(self, task: Task[Sample]) -> Task[Sample]:
         from preshape.tasks.stylize import with_style
 
         return with_style(task, self.style, self.strength)

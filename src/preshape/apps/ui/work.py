@@ -14,7 +14,7 @@ class _Stopped(BaseException):
 class Work:
     """Runs `do(work)` once the work before it has ended."""
 
-    def __init__(self, do: Callable[["Work"], None], before: "Work | None" = None) -> None:
+    def __init__(self, do: Callable[[Work], None], before: Work | None = None) -> None:
         self.stage, self.pace, self.stopped = "Starting", Pace(), False
         self.error: str | None = None
         self._thread = threading.Thread(target=self._run, args=(do, before), daemon=True)
@@ -37,7 +37,7 @@ class Work:
     def wait(self, seconds: float | None = None) -> None:
         self._thread.join(seconds)
 
-    def _run(self, do: Callable[["Work"], None], before: "Work | None") -> None:
+    def _run(self, do: Callable[[Work], None], before: Work | None) -> None:
         if before:
             before.wait()
         try:

@@ -22,7 +22,7 @@ class Recipe:
     q: int = 0
     noise: float = 0.1  # in a painted picture, as a share of the reconstruction's error at that scale
 
-    def with_settings(self, settings: Settings) -> "Recipe":
+    def with_settings(self, settings: Settings) -> Recipe:
         chosen = {name: getattr(settings, name) for name in ("channels", "latent", "alpha", "q")}
         if settings.steps is not None:
             chosen |= {name: replace(getattr(self, name), steps=settings.steps) for name in ("vae", "gan")}

@@ -72,7 +72,7 @@ class Method(ABC):
         raise NotImplementedError
 
     def stylize(
-        self, picture: Picture, goal: "Style | Target", steps: int | None, mask: np.ndarray | None, strength: float
+        self, picture: Picture, goal: Style | Target, steps: int | None, mask: np.ndarray | None, strength: float
     ) -> Plan[Sample]:
         """By a small network over the finished picture. Seed 0 is the picture itself, and the rest are variations."""
         from preshape.style.learning import learn_style
@@ -97,7 +97,7 @@ class Method(ABC):
         )
 
 
-def styled(sample: Sample, source: Picture, style: "Style", strength: float, mask: np.ndarray | None = None) -> Sample:
+def styled(sample: Sample, source: Picture, style: Style, strength: float, mask: np.ndarray | None = None) -> Sample:
     from preshape.style.applying import restyle
 
     return replace(

@@ -77,13 +77,13 @@ class Paper(Method):
 
         return Plan(["edit", edited], start, trains=True, notes=PAINTED)
 
-    def mover(self, learner: Learner, region: Region) -> "PaintedRegion":
+    def mover(self, learner: Learner, region: Region) -> PaintedRegion:
         from preshape.papers.mogan.painted_region import PaintedRegion
 
         return PaintedRegion(learner, region)
 
     def stylize(
-        self, picture: Picture, goal: "Style | Target", steps: int | None, mask: np.ndarray | None, strength: float
+        self, picture: Picture, goal: Style | Target, steps: int | None, mask: np.ndarray | None, strength: float
     ) -> Plan[Sample]:
         """Trained into every generator. Seed 0 is the reconstruction."""
         from preshape.papers.clip_sspe.guidance import guided_model
