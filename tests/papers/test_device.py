@@ -29,16 +29,10 @@ def test_auto_takes_the_processor_when_the_card_cannot_be_used(unusable_card, sc
         preshape.Model(scene, device="cuda")
 
 
-@pytest.mark.parametrize("version", ["2.14.0", "2.14.1"])
-def test_mps_is_taken_only_by_name_and_only_where_it_has_every_backward_pass(monkeypatch, version):
+def test_mps_is_taken_only_by_name(monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    monkeypatch.setattr(torch, "__version__", torch.torch_version.TorchVersion(version))
     assert str(choose_device("auto")) != "mps"
-    if version == "2.14.1":
-        assert choose_device("mps") == "mps"
-    else:
-        with pytest.raises(preshape.InputError, match="'mps'"):
-            choose_device("mps")
+    assert choose_device("mps") == "mps"
 
 
 def test_mps_is_used_from_one_thread():

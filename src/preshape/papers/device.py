@@ -16,14 +16,12 @@ _SETTING_THREADS = threading.Lock()
 def choose_device(name: str = "auto", rank: int = 0) -> str:
     """For `auto`, `cpu`, `mps`, `cuda` or `cuda:N`. The workers of one machine take its GPUs in turn, by `rank`.
 
-    `auto` never takes MPS, on which we have not run, and on which some versions of torch crash.
+    `auto` never takes MPS, on which we have not run.
     """
     if name == "cpu":
         return name
     gpus = working_gpus()
-    # Earlier versions lack backward passes that the networks need.
-    mps = torch.backends.mps.is_available() and torch.__version__ >= "2.14.1"
-    present = ["cuda"] * bool(gpus) + gpus + ["mps"] * mps + ["cpu"]
+    present = ["cuda"] * bool(gpus) + gpus + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
     if name != "auto" and name not in present:
         raise InputError(f"device is {name!r}, but torch {torch.__version__} can here use only: {', '.join(present)}")
     return name if name not in ("auto", "cuda") else gpus[rank % len(gpus)] if gpus else "cpu"
