@@ -43,10 +43,11 @@ def _with_things(wanted: Array, offered: Array, colours: Array, saliency: Array,
 
     Returns the guide with such things in it, and where they are.
     """
-    result, placed = wanted.copy(), np.zeros(saliency.shape, bool)
-    for paint in paints:
+    result, (placed, taken) = wanted.copy(), np.zeros((2, *saliency.shape), bool)
+    # The most used paint goes first: a blob's rim has mixed paints, which would each place the thing again.
+    for paint in sorted(paints, key=lambda paint: -(wanted == paint).all(2).sum()):
         material = np.linalg.norm(colours - paint, axis=2) < SAME_COLOUR
-        things, blobs = (_blobs(each) for each in (material, (wanted == paint).all(2)))
+        things, blobs = (_blobs(each) for each in (material, (wanted == paint).all(2) & ~taken))
         for blob in blobs if things and material.mean() < RARE else ():
             misfits = [
                 abs(np.log(np.argwhere(each).std(0) + 1) - np.log(np.argwhere(blob).std(0) + 1)).max()
@@ -55,6 +56,7 @@ def _with_things(wanted: Array, offered: Array, colours: Array, saliency: Array,
             thing = things[np.argmin(misfits)]
             if min(misfits) < np.log(SIZES) and material[blob].mean() < 0.15 < saliency[thing].mean():
                 painted = grown(blob, 1)  # the cells on its rim have mixed colours
+                taken |= painted
                 around = ndimage.distance_transform_edt(painted, return_distances=False, return_indices=True)
                 result[painted & ~placed] = wanted[*around[:, painted & ~placed]]
                 foot, own_foot = (
