@@ -49,7 +49,9 @@ def trials(settings: Settings, ablation: bool) -> Iterator[Trial]:
         return
     for scope, parts in (("region", REGION_PARTS), ("background", BACKGROUND_PARTS)):
         yield Trial(scope, "all", settings)
-        yield from (Trial(scope, f"without-{part}", replace(settings, without=(part,))) for part in parts)
+        yield from (
+            Trial(scope, f"without-{part}", replace(settings, without=(part,))) for part in (*parts, "patch-distance")
+        )
 
 
 def fine_detail(image: Tensor) -> float:

@@ -36,9 +36,12 @@ def test_the_default_model_varies_its_picture_and_its_region():
     assert changed[12:76, 44:76].sum() == changed.sum() > 500
 
 
-def test_the_papers_model_paints_what_it_painted():
-    (sample,) = preshape.load(FIRST / "paper-model.safetensors", device="cpu").generate()
-    assert np.abs(sample.pixels - np.array(Image.open(FIRST / "paper-model.png"), int)).max() <= 1
+def test_the_papers_model_is_learned_again_with_a_note_and_paints_the_picture():
+    with pytest.warns(UserWarning, match="frpss is of a network that has changed, so it is learned again"):
+        (sample,) = preshape.load(FIRST / "paper-model.safetensors", device="cpu").generate()
+    with Image.open(FIRST / "paper-model.png") as before, Image.open(FIRST / "rocket.png") as source:
+        assert sample.size == before.size
+        assert np.abs(sample.pixels.mean((0, 1)) - np.mean(source, (0, 1))).max() < 5
 
 
 def test_the_model_without_carried_detail_paints_the_picture():

@@ -183,15 +183,19 @@ class Model:
         carry: Maps = (),
         style: Style | str | os.PathLike[str] | None = None,
         strength: float = 1.0,
+        full_size: bool = False,
     ) -> list[Sample]:
         """Variations of the picture.
 
         `variety` runs from 0, near the source, to 1, freely rearranged. `kind` is "scene", which keeps sky above
         ground, or "texture". `size` is "1024x256", "200%" or (width, height). `tile` makes the edges meet. The masks
         `keep` and `avoid` hold a region in place, and leave one out. Each map in `carry` is rearranged with the
-        picture. `style` is a learned style or its file, put on at `strength`.
+        picture. `style` is a learned style or its file, put on at `strength`. With `full_size`, what the paper's
+        preset painted is drawn again from the source's patches, at the source's size and depth.
         """
-        task = Generate(variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=carry)
+        task = Generate(
+            variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=carry, full_size=full_size
+        )
         return self.run(with_style(task, style, strength), n, seed)
 
     def outpaint(
@@ -210,6 +214,7 @@ class Model:
         carry: Maps = (),
         style: Style | str | os.PathLike[str] | None = None,
         strength: float = 1.0,
+        full_size: bool = False,
     ) -> list[Sample]:
         """The picture unchanged, with margins in pixels or as "50%", or up to an `aspect` such as "16:9"."""
         task = Outpaint(
@@ -222,6 +227,7 @@ class Model:
             tile=tile,
             avoid=avoid,
             carry=carry,
+            full_size=full_size,
         )
         return self.run(with_style(task, style, strength), n, seed)
 
@@ -260,9 +266,11 @@ class Model:
         """What is under `mask`, moved `by` (right, down) and scaled. Its old place is filled, unless it is a `copy`."""
         return self.run(Move(mask=mask, by=by, scale=scale, copy=copy, carry=carry), n, seed)
 
-    def paint(self, sketch: PictureLike, n: int = 1, seed: int = 0, *, carry: Maps = ()) -> list[Sample]:
+    def paint(
+        self, sketch: PictureLike, n: int = 1, seed: int = 0, *, carry: Maps = (), full_size: bool = False
+    ) -> list[Sample]:
         """The layout of a sketch in flat colours, of any size, with the picture's textures."""
-        return self.run(Paint(sketch, carry), n, seed)
+        return self.run(Paint(sketch, carry, full_size), n, seed)
 
     def edit(self, edited: PictureLike, n: int = 1, seed: int = 0) -> list[Sample]:
         """A natural picture from a rough cut-and-paste on this one."""
@@ -277,9 +285,12 @@ class Model:
         mask: PictureLike | None = None,
         background: Background = "keep",
         strength: float = 1.0,
+        full_size: bool = False,
     ) -> list[Sample]:
         """New shapes and poses of what is in each (left, top, right, bottom) box, or under `mask`."""
-        return self.run(Vary(boxes=boxes, mask=mask, background=background, strength=strength), n, seed)
+        return self.run(
+            Vary(boxes=boxes, mask=mask, background=background, strength=strength, full_size=full_size), n, seed
+        )
 
     def animate(
         self,

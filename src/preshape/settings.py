@@ -10,7 +10,8 @@ Kind = Literal["auto", "scene", "texture"]
 Tile = Literal["x", "y", "xy"]
 Background = Literal["keep", "vary"]
 Part = Literal[
-    "seam-search", "patch-search", "fags", "geodesic", "bending", "deformable", "attention", "injector", "gated"
+    "seam-search", "patch-search", "fags", "geodesic", "bending", "deformable", "attention", "injector", "gated",
+    "patch-distance",
 ]  # fmt: skip
 
 USUAL_VARIETY, STRONGEST, SOURCE_PROMPT = 0.7, 2, "a photo"

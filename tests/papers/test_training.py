@@ -1,23 +1,48 @@
+import numpy as np
 import pytest
 import torch
 
 import preshape
 from preshape.papers.tensors import scale_shapes
-from preshape.papers.training import AdversarialWeights, Batch, Schedule, critic_loss, minimise, train_adversarially
+from preshape.papers.training import (
+    AdversarialWeights,
+    Batch,
+    Optimiser,
+    Schedule,
+    gradient_penalty,
+    minimise,
+    train_adversarially,
+)
 
 
-def test_the_critics_loss_for_a_linear_critic():
+def test_the_penalty_of_a_linear_critic():
     def critic(pictures):
         return 3 * pictures[:, :1] + 4 * pictures[:, 1:]  # its gradient's norm is 5 everywhere
 
-    real, fake = torch.ones(2, 2, 3, 3), torch.zeros(2, 2, 3, 3)
-    assert critic_loss(critic, real, fake, torch.tensor(0.3), 0.1).item() == pytest.approx(0 - 7 + 0.1 * 16)
+    assert gradient_penalty(critic, torch.ones(2, 2, 3, 3)).item() == pytest.approx(16)
 
 
-def test_the_penalty_is_taken_at_the_interpolate():
-    real, fake = torch.full((1, 1, 2, 2), 8.0), torch.zeros(1, 1, 2, 2)
-    loss = critic_loss(lambda x: x**2 / 2, real, fake, torch.tensor(0.75), 1)
-    assert loss.item() == pytest.approx(0 - 32 + (6 - 1) ** 2)
+class Parabola(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight, self.seen = torch.nn.Parameter(torch.tensor(0.7)), set()
+
+    def forward(self, pictures):
+        self.seen.add(pictures.item())
+        return self.weight * pictures**2 / 2
+
+
+@pytest.mark.parametrize("at_fake", [False, True])
+def test_two_steps_have_the_gradients_of_equations_10_to_12(monkeypatch, at_fake):
+    value, critic, applied = torch.full((1, 1, 1, 1), 2.0, requires_grad=True), Parabola(), []
+    monkeypatch.setattr(Optimiser, "apply", lambda self, found: applied.append(found[0].item()))
+    real, weights = torch.full((1, 1, 1, 1), 8.0), AdversarialWeights(3, 0.1, at_fake)
+    arguments = lambda: Batch(real, value + 0, 5 * value.sum()), lambda _: 11 * value.sum(), Schedule(2, 0.1), weights
+    train_adversarially([value], critic, *arguments, torch.Generator().manual_seed(0), lambda: None)
+    (point,) = critic.seen - {2, 8} or {2}
+    assert (point == 2) if at_fake else (2 < point < 8)
+    assert np.mean(applied[::2]) == pytest.approx(2 - 32 + 0.1 * 2 * (0.7 * point - 1) * point)
+    assert np.mean(applied[1::2]) == pytest.approx(5 + 11 - 3 * 0.7 * 2)
 
 
 def test_the_optimiser_is_torchs_adam_with_cosine_decay():
@@ -34,17 +59,19 @@ def test_the_optimiser_is_torchs_adam_with_cosine_decay():
     assert torch.allclose(ours, theirs, atol=1e-5)
 
 
-def test_the_critic_alone_draws_a_generator_to_the_real_value():
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+def test_the_critic_alone_draws_a_generator_to_the_real_value(monkeypatch, precision):
+    monkeypatch.setattr("preshape.papers.device.quickest_type", lambda _: precision)
     value, critic = torch.zeros(1, 1, 1, 1, requires_grad=True), torch.nn.Conv2d(1, 1, 1)
     torch.nn.init.zeros_(critic.weight)
-
-    def draw():
-        return Batch(torch.ones(1, 1, 1, 1), value + 0, torch.tensor(0.0))
-
+    types = set()
+    critic.register_forward_hook(lambda _, __, scores: types.add(scores.dtype))
+    losses = lambda: Batch(torch.ones(1, 1, 1, 1), value + 0), lambda _: 0.0
     train_adversarially(
-        [value], critic, draw, Schedule(60, 0.02), AdversarialWeights(1, 0.1), torch.Generator(), lambda: None
+        [value], critic, *losses, Schedule(60, 0.02), AdversarialWeights(1, 0.1), torch.Generator(), lambda: None
     )
     assert 0.5 < value.item() < 1.2
+    assert types == {precision}
 
 
 def test_a_loss_that_is_not_finite_stops_learning():

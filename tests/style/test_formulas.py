@@ -5,6 +5,7 @@ import pytest
 import torch
 from scipy import spatial, stats
 
+from preshape.papers.clip_sspe.estimate import evened
 from preshape.papers.clip_sspe.losses import (
     LossWeights,
     clip_loss,
@@ -14,9 +15,8 @@ from preshape.papers.clip_sspe.losses import (
     total_variation,
 )
 from preshape.papers.clip_sspe.windows import Window, sliding_windows, stride, window_side
-from preshape.papers.patches import wasserstein
+from preshape.papers.patches import quantiles
 from preshape.papers.tensors import to_tensor
-from preshape.style.clip_loss import evened
 from preshape.style.flow import LUMA, strokes, tangents
 from preshape.style.statistics import colour_match, layout_correlation, patch_distance
 
@@ -76,7 +76,9 @@ def test_layout_correlation_is_pearsons():
 
 def test_wasserstein_agrees_with_scipy():
     a, b = draws(1, 60), 2 * draws(1, 30, seed=1)
-    assert wasserstein(a, b).item() == pytest.approx(stats.wasserstein_distance(a[0], b[0]), abs=1e-5)
+    assert (quantiles(a, 60) - quantiles(b, 60)).abs().mean().item() == pytest.approx(
+        stats.wasserstein_distance(a[0], b[0]), abs=1e-5
+    )
 
 
 def test_colour_match_gives_the_references_mean_and_covariance():

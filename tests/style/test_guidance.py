@@ -1,5 +1,7 @@
 """With CLIP's real weights."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,11 +9,12 @@ from scipy import spatial
 
 from preshape import Model, Settings
 from preshape.io.picture import Picture
+from preshape.papers.clip_sspe import estimate
 from preshape.papers.clip_sspe.clip import Clip, _downloaded
 from preshape.papers.clip_sspe.guidance import ClipSSPE
 from preshape.papers.clip_sspe.losses import LossWeights, total_variation
 from preshape.papers.clip_sspe.target import Target
-from preshape.papers.tensors import resize, to_tensor
+from preshape.papers.tensors import resize, to_colours, to_tensor
 from preshape.style import learning
 from preshape.style.manners import MANNERS, ClipSimilarity
 from preshape.tasks.stylize import Stylize
@@ -47,24 +50,37 @@ def test_the_encoders_agree_with_open_clip(clip, scene, precision, bound):
     assert lawn > city + 0.05
 
 
-def test_equation_22_on_two_windows(clip, scene, monkeypatch):
+@pytest.fixture
+def steady(clip, monkeypatch):
+    """Views with no jitter, at CLIP's own size."""
     monkeypatch.setattr("preshape.papers.clip_sspe.guidance.load_clip", lambda *_: clip)
+    monkeypatch.setattr(estimate, "_jittered", lambda picture, window, view, *_: resize(window.of(picture), view))
+    monkeypatch.setattr(estimate, "_view_of", lambda _: (224, 224))
+    for name, value in {"WINDOW_VIEW": (224, 224), "NOISE": 0, "SHORTEST_CHANGE": 1e-3}.items():
+        monkeypatch.setattr(estimate, name, value)
+
+
+def mean_loss(guidance, fake, real, steps):
+    fake, real = to_tensor(fake).requires_grad_(), to_tensor(real)
+    return np.mean([guidance(fake, real, torch.Generator()).item() for _ in range(steps)])
+
+
+def test_equation_22_on_two_windows(clip, scene, steady):
     real, fake = scene[16:80, 20:100] / 255, scene[16:80, 20:100, ::-1] / 255
     wanted = clip.embed_texts(["a photo", "Sunset"]).diff(dim=0)[0]
     whole, *patches = (
         spatial.distance.cosine((embedded(clip, fake[:, part]) - embedded(clip, real[:, part]))[0], wanted)
         for part in (slice(0, 80), slice(0, 64), slice(16, 80))
     )
-    expected = 3 * whole + 5 * np.mean(patches) + 0.02 * total_variation(to_tensor(fake)).item()
+    expected = 3 * whole + 5 * np.mean(patches) + 0.02 / 8 * total_variation(to_tensor(fake)).item()
     guidance = ClipSSPE(Target(goal="Sunset"), Picture(scene), clip.device)
-    assert guidance(to_tensor(fake), to_tensor(real)).item() == pytest.approx(expected, abs=0.02)
+    assert mean_loss(guidance, fake, real, 8) == pytest.approx(expected, abs=0.02)
 
 
-def test_equation_23_is_met_by_the_reference_itself(clip, scene, monkeypatch):
-    monkeypatch.setattr("preshape.papers.clip_sspe.guidance.load_clip", lambda *_: clip)
+def test_equation_23_is_met_by_the_reference_itself(clip, scene, steady):
     real, reference = Picture(scene[::2, ::2]), Picture(255 - scene[::2, ::2])
     guidance = ClipSSPE(Target(goal=reference, weights=LossWeights(variation=0)), real, clip.device)
-    assert guidance(to_tensor(reference.colours()), to_tensor(real.colours())) == pytest.approx(0, abs=0.01)
+    assert mean_loss(guidance, reference.colours(), real.colours(), 1) == pytest.approx(0, abs=0.01)
 
 
 def test_a_few_steps_move_the_picture_toward_the_prompt_and_are_kept(clip, scene, monkeypatch):
@@ -91,20 +107,23 @@ def test_a_reference_gives_its_colours(clip, scene, bands):
     assert np.abs(styled.pixels.mean((0, 1)) - reference.mean((0, 1))).max() < 20
 
 
-def test_the_paper_preset_guides_every_scale(clip, scene, monkeypatch):
+def test_the_paper_preset_guides_every_scale_and_returns_a_picture_nearer_the_prompt(clip, scene, monkeypatch):
     guided, loss = [], ClipSSPE.__call__
-    monkeypatch.setattr(ClipSSPE, "__call__", lambda self, *both: guided.append(both[1].shape) or loss(self, *both))
-    model = Model(scene, TINY_PAPER, device="cpu")
-    itself, variation = model.run(Stylize(text="Monet style"), 2)
-    assert {shape[3] for shape in guided} == {32, 48}
-    assert itself.size == variation.size == (48, 36)
-    assert not np.array_equal(itself, variation)
-    assert not np.array_equal(variation, model.generate(seed=1)[0])
+    monkeypatch.setattr(ClipSSPE, "__call__", lambda self, *given: guided.append(given[1].shape) or loss(self, *given))
+    monkeypatch.setattr("preshape.papers.frpss.recipe.GUIDED_SHARE", 0.4)
+    model = Model(scene, replace(TINY_PAPER, steps=30, channels=12), device="cpu")
+    itself, variation = model.run(Stylize(text=(text := "Van Gogh style")), 2)
+    assert {shape[2] for shape in guided} == {20, 27, 36}
+    plain = to_colours(resize(to_tensor(scene / 255), (36, 48))) * 255
+    gains = {prompt: toward(clip, prompt, itself) - toward(clip, prompt, plain) for prompt in (text, "Snow")}
+    assert gains[text] > max(gains["Snow"], 0) + 0.02
+    assert np.corrcoef(itself.pixels.ravel(), plain.ravel())[0, 1] > 0.8
+    assert toward(clip, text, variation) > toward(clip, text, model.generate(seed=1)[0])
 
 
 def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monkeypatch):
     seen = []
-    monkeypatch.setattr(ClipSSPE, "__call__", lambda self, fake, real: seen.append(self) or 0.0)
+    monkeypatch.setattr(ClipSSPE, "__call__", lambda self, *_: seen.append(self) or 0.0)
     model, sketch = Model(scene, TINY_PAPER, device="cpu"), Picture(scene[::-1] // 128 * 128)
     assert model.paint(sketch)[0].size == (48, 36)
     assert np.array_equal(seen[0].source, sketch)

@@ -39,13 +39,11 @@ def photo(scene, tmp_path):
     ],
 )
 def test_bad_options_are_refused_before_any_work(scene, options, message):
-    pytest.importorskip("open_clip")
     with pytest.raises(InputError, match=message):
         Stylize(**options).plan(Picture(scene), Settings())
 
 
 def test_the_longest_prompt_is_taken():
-    pytest.importorskip("open_clip")
     assert len(tokens_of("text", "cat " * 75)) == 75
 
 
@@ -67,7 +65,6 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
 
 
 def test_unreachable_weights_say_what_to_do(monkeypatch):
-    pytest.importorskip("open_clip")
 
     def offline(*_):
         raise ConnectionError

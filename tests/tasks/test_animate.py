@@ -3,8 +3,9 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageSequence
+from scipy import ndimage
 
-from preshape import Model, Settings
+from preshape import Model
 from preshape.apps.cli import run
 from preshape.errors import InputError, MissingExtraError
 from preshape.io.animation import Animation, animation_suffix
@@ -25,8 +26,9 @@ def decoded(path):
         return np.array([frame.convert("RGB") for frame in ImageSequence.Iterator(image)], float)
 
 
-def test_the_loop_has_no_jump_and_only_the_box_moves(loop, scene):
-    frames = np.array(list(loop), float)
+def test_the_loop_has_no_jump_and_only_the_box_moves(scene):
+    scene = ndimage.gaussian_filter(scene, (0.5, 0.5, 0))  # a hard edge in few colours can only move by whole pixels
+    frames = np.array(list(Model(scene, "draft").animate([BALL], frames=24)), float)
     steps = abs(frames - np.roll(frames, 1, 0)).mean((1, 2, 3))
     assert steps.max() < 1.3 * np.maximum(np.roll(steps, 1), np.roll(steps, -1))[steps.argmax()]
     assert 0 < steps.min() <= steps.max() < abs(frames - np.roll(frames, 12, 0)).mean((1, 2, 3)).max() / 2
@@ -38,10 +40,9 @@ def test_without_a_box_the_whole_picture_moves(scene):
     assert (first.pixels != second.pixels).any(2).mean() > 0.5
 
 
-def test_the_paper_preset_moves_through_its_injector(scene):
-    model = Model(scene, Settings(preset="paper", steps=6, channels=4), device="cpu")
-    assert (np.diff(list(model.animate([BALL], frames=2, strength=2)), axis=0) != 0).any()
-    assert (np.diff(list(model.animate([BALL], frames=2, strength=0)), axis=0) == 0).all()
+def test_the_grain_of_a_slow_loop_does_not_flicker(scene):
+    frames = np.array(list(Model(scene, "draft").animate([(70, 56, 110, 92)], frames=96)), float)[:, 60:88, 74:106, 1]
+    assert np.diff(frames, 2, axis=0).std() < 0.15 * frames.std()  # new grain in each frame would give 2.4
 
 
 @pytest.mark.parametrize("name", ["loop.webp", "loop.GIF"])

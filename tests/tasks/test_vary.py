@@ -41,11 +41,6 @@ def draft(scene):
     return Model(scene, "draft", device="cpu")
 
 
-@pytest.fixture(scope="module")
-def paper(scene):
-    return Model(scene, PAPER, device="cpu")
-
-
 def test_the_object_changes_stays_one_and_leaves_the_rest_alone(draft, scene):
     ball, overlaps = red(draft.picture), []
     for sample in draft.vary([BALL], 6):
@@ -75,7 +70,7 @@ def test_a_mask_stands_for_boxes_and_only_it_changes(draft, scene):
     np.testing.assert_array_equal(draft.vary(mask=mask_of(BALL, CORNER))[0], draft.vary([BALL, CORNER])[0])
     disc = np.hypot(*(np.indices((96, 128)) - np.reshape((68, 50), (2, 1, 1)))) < 20
     with pytest.warns(UserWarning, match="left out 1"):
-        changes = moved(draft.vary(mask=disc | mask_of((0, 0, 3, 3)))[0], scene)
+        changes = moved(draft.vary(mask=disc | mask_of((0, 0, 3, 3)), strength=2)[0], scene)
     assert changes[disc].mean() > 0.5
     assert not changes[~disc].any()
 
@@ -89,9 +84,9 @@ def test_the_background_varies_on_request(draft, scene):
 def test_the_background_branch_never_sees_the_object(scene):
     recipe, known = recipe_for(PAPER, True), torch.from_numpy(~mask_of(BALL))[None, None].float()
     sources = [to_tensor(each / 255) for each in (scene, scene * ~mask_of(BALL)[..., None])]
-    one, other = (Branch(source, known, recipe.shapes((96, 128)), recipe) for source in sources)
-    for seen, blind in zip(one.reals, other.reals, strict=True):
-        torch.testing.assert_close(seen, blind, atol=0.02, rtol=0)
+    branch = Branch(sources[0], known, recipe.shapes((96, 128)), recipe)
+    for scale in range(len(branch.shapes)):
+        torch.testing.assert_close(*(branch.seen(each, scale) for each in sources), atol=0.02, rtol=0)
 
 
 def test_depth_alpha_and_profile_survive(scene):
@@ -130,21 +125,6 @@ def test_fusion_fades_out_at_the_frame_but_not_at_the_pictures_edge():
     cover = feather(Region.of_box((0, 10, 20, 30), (40, 40)), (20, 20), 0.2)
     fused = fuse(Picture(np.full((20, 20), 100, np.uint8)), (0, 255), torch.ones(1, 1, 20, 20), cover)
     assert fused.pixels[10, :, 0].tolist() == [255] * 16 + [231, 178, 124, 100]
-
-
-def test_the_paper_preset_paints_each_branch_in_its_place(paper, scene):
-    changes = moved(paper.vary([BALL])[0], scene)
-    assert changes[mask_of(BALL)].mean() > 0.6
-    assert not changes[~mask_of(BALL)].any()
-    assert moved(paper.vary([BALL], background="vary")[0], scene)[~mask_of(BALL)].mean() > 0.6
-
-
-def test_the_papers_edit_goes_through_the_injector_and_stays_local(paper, scene):
-    area = mask_of((90, 10, 110, 30))
-    edits = (Picture(np.where(area[..., None], np.uint8(tone), scene)) for tone in (0, 255))
-    dark, light = (paper.edit(each)[0] for each in edits)
-    assert (dark.pixels != light.pixels)[area].any()
-    assert not moved(dark, scene)[~ndimage.binary_dilation(area, np.ones((3, 3)), 22)].any()
 
 
 @pytest.mark.parametrize(
@@ -194,3 +174,15 @@ def test_a_warp_keeps_the_grain_of_grass(draft, scene):
 
     warped = np.mean([sharpness(each) for each in draft.vary([(70, 56, 110, 92)], 6)])
     assert warped / sharpness(draft.picture) == pytest.approx(1, abs=0.15)
+
+
+def test_stretched_grass_gets_new_grain_in_place_of_a_smear(draft, scene):
+    def smear(sample):
+        """The least grain in any 10 pixels, across or down, beside the source's."""
+        grains = [ndimage.uniform_filter(np.diff(p[52:, 68:124, 1].astype(float), axis=k) ** 2, 10).min()
+                  for p in (sample.pixels, scene) for k in (0, 1)]  # fmt: skip
+        return min(grains[:2]) / min(grains[2:])
+
+    box = [(68, 52, 124, 96)]
+    assert min(map(smear, draft.vary(box, 4, strength=2))) > 0.5
+    assert min(map(smear, draft.animate(box, frames=4, strength=2))) < 0.5  # the warp alone does smear

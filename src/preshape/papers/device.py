@@ -41,6 +41,17 @@ def working_gpus() -> list[str]:
     return working
 
 
+def quickest_type(device: torch.device | str) -> torch.dtype:
+    """bfloat16 only where the processor has it: emulated, it is slower than float32."""
+    native = torch.device(device).type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if native else torch.float32
+
+
+def quick_convolutions(device: torch.device) -> torch.autocast:
+    """For this thread. Weights, gradients and the sum of a picture and its residual stay in float32."""
+    return torch.autocast("cpu", enabled=quickest_type(device) is torch.bfloat16, cache_enabled=False)
+
+
 def set_own_threads(count: int) -> None:
     """For this thread alone. Torch also makes the count that of all later threads, so another puts that back."""
     with _SETTING_THREADS, ThreadPoolExecutor(1) as other:

@@ -1,7 +1,5 @@
 """The plain convolutional stack from which encoders, generators and critics are made."""
 
-import itertools
-
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -26,12 +24,16 @@ class Stack(nn.Sequential):
     """`depth` unpadded 3x3 convolutions, so the output is `depth` pixels smaller on each side.
 
     Zero padding would tell the network where the border is, and it would learn positions in place of patches.
+    If `normalised`, each channel has a learned mean and deviation over each picture, which holds how much of each
+    thing a picture has. Such a stack must be shown whole pictures.
     """
 
-    def __init__(self, inputs: int, outputs: int, channels: int, depth: int) -> None:
-        widths = [inputs, *[channels] * (depth - 1), outputs]
-        pairs = [(Conv2d(a, b, 3), nn.LeakyReLU(0.2, inplace=True)) for a, b in itertools.pairwise(widths)]
-        super().__init__(*[layer for pair in pairs for layer in pair][:-1])
+    def __init__(self, inputs: int, outputs: int, channels: int, depth: int, normalised: bool = False) -> None:
+        layers: list[nn.Module] = []
+        for width in [inputs, *[channels] * depth][: depth - 1]:
+            norm = [nn.GroupNorm(channels, channels)] if normalised else []
+            layers += [Conv2d(width, channels, 3), *norm, nn.LeakyReLU(0.2, inplace=True)]
+        super().__init__(*layers, Conv2d(channels, outputs, 3))
         self.margin = depth
 
     def whole(self, pictures: Tensor) -> Tensor:
@@ -78,6 +80,13 @@ def noise_like(pictures: Tensor, rng: torch.Generator) -> Tensor:
     """Drawn on the CPU, so that a seed means the same on every device."""
     count, channels, height, width = pictures.shape
     return torch.randn(count, height, width, channels, generator=rng).permute(0, 3, 1, 2).to(pictures.device)
+
+
+def random_strip(pictures: list[Tensor], width: int, rng: torch.Generator) -> list[Tensor]:
+    """The same columns of each. Wider tensors keep their extra margin. Strips at the edges are drawn more often."""
+    spare = max(min(each.shape[-1] for each in pictures) - width, 0)
+    left = int(torch.randint(-width // 4, spare + width // 4 + 1, (), generator=rng).clamp(0, spare))
+    return [each[..., left : left + each.shape[-1] - spare] for each in pictures]
 
 
 def random_crops(pictures: list[Tensor], side: int, count: int, rng: torch.Generator) -> list[Tensor]:

@@ -1,27 +1,63 @@
 """A distance between two pictures' patches, wherever they lie.
 
-It is in neither paper. In a short schedule, a critic alone does not bring back the sharpness that it does.
+It is in neither paper, and `--without patch-distance` takes it out.
+In a short schedule, a critic alone brings back neither the sharpness nor the proportions that it does.
 """
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+SETS = 24  # of filters, which take turns
 
-def wasserstein(first: Tensor, second: Tensor) -> Tensor:
-    """The mean, over rows, of the 1-Wasserstein distance between two rows' values."""
-    quantiles = F.interpolate(second.sort().values[None], first.shape[1], mode="nearest-exact")[0]
-    return (first.sort().values - quantiles).abs().mean()
+
+def quantiles(values: Tensor, count: int) -> Tensor:
+    """Of each row."""
+    return F.interpolate(values.sort().values[None], count, mode="nearest-exact")[0]
 
 
 def patch_filters(colours: int, rng: torch.Generator) -> Tensor:
-    """Random unit 5x5 filters, with most of their mean removed so that they respond to detail."""
-    filters = torch.randn(32, colours, 5, 5, generator=rng)
-    filters -= 0.8 * filters.mean((2, 3), keepdim=True)
+    """Random unit 7x7 filters. A third see only 3x3, and half have no mean, so that they respond to detail alone."""
+    filters = torch.randn(48, colours, 7, 7, generator=rng)
+    filters[1::2] -= filters[1::2].mean((2, 3), keepdim=True)
+    small = filters[:16, :, 2:5, 2:5].clone()
+    small[1::2] -= small[1::2].mean((2, 3), keepdim=True)
+    filters[:16] = F.pad(small, (2,) * 4)
     return F.normalize(filters.flatten(1)).view_as(filters)
+
+
+def responses(pictures: Tensor, filters: Tensor, stride: int, bands: int = 1) -> Tensor:
+    """A row for each filter and each band of the pictures' rows."""
+    values = F.conv2d(pictures, filters.to(pictures.device), stride=stride).float().permute(1, 2, 0, 3)
+    rows = max(values.shape[1] // bands, 1)
+    if spare := -values.shape[1] % rows:  # the last band overlaps the one before
+        values = torch.cat([values[:, : spare - rows], values[:, -rows:]], 1)
+    return values.unflatten(1, (-1, rows)).flatten(2).flatten(0, 1)
 
 
 def sliced_wasserstein(fake: Tensor, real: Tensor, filters: Tensor, stride: int = 1) -> Tensor:
     """The mean 1-Wasserstein distance between the two batches' responses to each filter."""
-    responses = (F.conv2d(each, filters.to(each.device), stride=stride) for each in (fake, real))
-    return wasserstein(*(each.transpose(0, 1).flatten(1) for each in responses))
+    ours = responses(fake, filters, stride)
+    return F.l1_loss(ours.sort().values, quantiles(responses(real, filters, stride), ours.shape[1]))
+
+
+class PatchDistance:
+    """The sliced Wasserstein distance to one picture, from fakes of one shape and of its height.
+
+    With several `bands`, each band of rows is compared with the same rows of the picture.
+    """
+
+    def __init__(self, real: Tensor, bands: range, rng: torch.Generator) -> None:
+        self.real, self.bands, self.calls = real, bands, 0
+        self.filters = [patch_filters(real.shape[1], rng) for _ in range(SETS)]
+        self.quantiles: dict[int, Tensor] = {}
+
+    def __call__(self, fake: Tensor) -> Tensor:
+        self.calls += 1
+        number, stride = self.calls % SETS, 1 + (fake[0, 0].numel() > 2000)
+        top, left = number // 2 % stride, self.calls // SETS % stride
+        view = self.filters[number], stride, self.bands[number % len(self.bands)]
+        ours = responses(fake[..., top:, left : fake.shape[-1] - stride + 1 + left], *view)
+        if number not in self.quantiles:
+            self.quantiles[number] = quantiles(responses(self.real[..., top:, :], *view), ours.shape[1])
+        return F.l1_loss(ours.sort().values, self.quantiles[number])

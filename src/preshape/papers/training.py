@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from preshape.errors import TrainingError
-from preshape.papers.device import set_own_threads
+from preshape.papers.device import quick_convolutions, set_own_threads
 
 Tick = Callable[[], None]  # called after each step
 
@@ -20,9 +20,8 @@ Tick = Callable[[], None]  # called after each step
 @dataclass(frozen=True)
 class Schedule:
     steps: int
-    rate: float
+    rate: float  # at first. It falls to zero along a cosine
     betas: tuple[float, float] = (0.5, 0.99)
-    decay: bool = True  # along a cosine, to zero
     clip: float | None = None  # of the gradient's norm
 
 
@@ -38,7 +37,7 @@ class Batch(NamedTuple):
 
     real: Tensor
     fake: Tensor
-    loss: Tensor  # the generator's other terms
+    loss: Tensor | float = 0.0  # the generator's other terms
 
 
 class Optimiser:
@@ -49,18 +48,13 @@ class Optimiser:
         self.means, self.squares = ([torch.zeros_like(p) for p in self.parameters] for _ in range(2))
         self.counts = [torch.zeros(()) for _ in self.parameters]
 
-    def gradients(self, loss: Tensor) -> Sequence[Tensor]:
-        if not loss.isfinite():
-            raise TrainingError(f"learning stopped at step {self.done + 1}: the loss is {loss.item()}, not finite")
-        return torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-
     @torch.no_grad()
     def apply(self, gradients: Sequence[Tensor]) -> None:
         schedule = self.schedule
         if schedule.clip is not None:
             scale = (schedule.clip / nn.utils.get_total_norm(gradients)).clamp(max=1)
             gradients = [gradient * scale for gradient in gradients]
-        rate = schedule.rate * ((1 + math.cos(math.pi * self.done / schedule.steps)) / 2 if schedule.decay else 1)
+        rate = schedule.rate * (1 + math.cos(math.pi * self.done / schedule.steps)) / 2
         adam(
             self.parameters, list(gradients), self.means, self.squares, [], self.counts, foreach=True, amsgrad=False,
             beta1=schedule.betas[0], beta2=schedule.betas[1], lr=rate, weight_decay=0, eps=1e-8, maximize=False,
@@ -68,10 +62,16 @@ class Optimiser:
         self.done += 1
 
 
+def gradients(loss: Tensor, parameters: Sequence[Tensor]) -> Sequence[Tensor]:
+    if not loss.isfinite():
+        raise TrainingError(f"learning stopped: the loss is {loss.item()}, not finite")
+    return torch.autograd.grad(loss, parameters, materialize_grads=True)
+
+
 def minimise(parameters: Iterable[Tensor], loss: Callable[[], Tensor], schedule: Schedule, tick: Tick) -> None:
     optimiser = Optimiser(parameters, schedule)
     for _ in range(schedule.steps):
-        optimiser.apply(optimiser.gradients(loss()))
+        optimiser.apply(gradients(loss(), optimiser.parameters))
         tick()
 
 
@@ -82,40 +82,53 @@ def gradient_penalty(critic: Callable[[Tensor], Tensor], points: Tensor) -> Tens
     return ((gradient.square().sum(1) + 1e-12).sqrt() - 1).square().mean()
 
 
-def critic_loss(
-    critic: Callable[[Tensor], Tensor], real: Tensor, fake: Tensor, epsilon: Tensor, penalty: float
-) -> Tensor:
-    """E[D(fake)] - E[D(real)] + lambda * penalty at epsilon * real + (1 - epsilon) * fake."""
-    between = epsilon * real + (1 - epsilon) * fake
-    return critic(fake).mean() - critic(real).mean() + penalty * gradient_penalty(critic, between)
-
-
 def train_adversarially(
     parameters: Iterable[Tensor],
     critic: nn.Module,
     draw: Callable[[], Batch],
+    reconstruct: Callable[[torch.Generator], Tensor],
     schedule: Schedule,
     adversarial: AdversarialWeights,
     rng: torch.Generator,
     tick: Tick,
 ) -> None:
-    """WGAN-GP. The critic learns from the last batch on a second thread while the generator draws the next."""
-    generator_optimiser, critic_optimiser = Optimiser(parameters, schedule), Optimiser(critic.parameters(), schedule)
+    """WGAN-GP: the critic minimises E[D(fake)] - E[D(real)] + lambda * penalty, and the generator -E[D(fake)].
 
-    def critic_gradients(last: Batch, epsilon: Tensor) -> Sequence[Tensor]:
-        return critic_optimiser.gradients(
-            critic_loss(critic, last.real, last.fake.detach(), epsilon, adversarial.penalty)
-        )
+    While this thread draws and scores a fake, a second one scores the last real picture. It also takes the penalty and
+    the loss that `reconstruct` gives by turns, each at twice its weight, so both threads have about as much to do.
+    """
+    of_generator, of_critic = Optimiser(parameters, schedule), Optimiser(critic.parameters(), schedule)
+    own = torch.Generator().manual_seed(int(torch.randint(1 << 30, (), generator=rng)))
+    quick, count = partial(quick_convolutions, of_critic.parameters[0].device), len(of_critic.parameters)
+
+    def on_the_real(last: Batch, penalised: bool) -> Sequence[Tensor]:
+        with quick():
+            loss = -critic(last.real).float().mean()
+            if penalised:
+                epsilon = torch.rand(len(last.fake), 1, 1, 1, generator=own) * (not adversarial.penalty_at_fake)
+                between = last.fake.detach().lerp(last.real, epsilon.to(last.fake.device))
+                loss = loss + 2 * adversarial.penalty * gradient_penalty(critic, between)
+            else:
+                loss = loss + 2 * reconstruct(own)
+        return gradients(loss, [*of_critic.parameters, *of_generator.parameters])
+
+    def on_the_fake() -> tuple[Batch, Sequence[Tensor]]:
+        with quick():
+            batch = draw()
+            fake = batch.fake.detach().requires_grad_()
+            score = critic(fake).float().mean()
+        *found, slope = gradients(score, [*of_critic.parameters, fake])  # one pass serves both players
+        loss = batch.loss - adversarial.weight * (slope * batch.fake).sum()
+        return batch, [*found, *gradients(loss, of_generator.parameters)]
 
     last = draw()
-    with ThreadPoolExecutor(1, initializer=set_own_threads, initargs=(torch.get_num_threads(),)) as lane:
-        for _ in range(schedule.steps):
-            epsilon = torch.rand(len(last.fake), 1, 1, 1, generator=rng) * (not adversarial.penalty_at_fake)
-            critic_step = partial(critic_gradients, last, epsilon.to(last.fake.device))
+    with ThreadPoolExecutor(1, initializer=set_own_threads, initargs=(1,)) as second:
+        for step in range(schedule.steps):
+            work = partial(on_the_real, last, step % 2 == 1)
             # A GPU gains nothing from a second thread, and MPS crashes under one.
-            pending = lane.submit(critic_step).result if last.fake.is_cpu else critic_step
-            last = draw()
-            gradients = generator_optimiser.gradients(last.loss - adversarial.weight * critic(last.fake).mean())
-            critic_optimiser.apply(pending())
-            generator_optimiser.apply(gradients)
+            pending = second.submit(work).result if last.fake.is_cpu else work
+            last, found = on_the_fake()
+            totals = [a + b for a, b in zip(found, pending(), strict=True)]
+            of_critic.apply(totals[:count])
+            of_generator.apply(totals[count:])
             tick()

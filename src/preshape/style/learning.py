@@ -10,13 +10,13 @@ from torch import Tensor
 
 from preshape.learner import Learner
 from preshape.papers.clip_sspe.clip import load_clip
+from preshape.papers.clip_sspe.estimate import ClipLoss
 from preshape.papers.clip_sspe.losses import clip_loss, direction, total_variation
 from preshape.papers.clip_sspe.target import Target
 from preshape.papers.clip_sspe.windows import SMALLEST_WINDOW, Window
 from preshape.papers.learning import Stage, learn
 from preshape.papers.training import Schedule, Tick, minimise
 from preshape.style.adapter import Adapter, Brush
-from preshape.style.clip_loss import ClipLoss
 from preshape.style.manners import MANNERS, ClipSimilarity, Manner
 from preshape.style.marks import Marks
 from preshape.style.statistics import colour_match, layout_correlation, patch_distance
@@ -24,6 +24,7 @@ from preshape.style.style import Style
 from preshape.style.working import feathered, working_picture, zoom_for
 
 STYLE_STEPS, CONTENT_STEPS, REFERENCE_STEPS = 80, 160, 30
+REWARD = 5.0  # for progress toward the target
 PATCH_STEPS = 5  # on a reference's patches alone, for each step with CLIP
 DISTINCT = 1.5  # the weight of what sets a style apart from others, beside what sets it apart from a photo
 POOL = 6  # draws of the marks that training takes turns with
@@ -123,7 +124,7 @@ class StyleTrainer:
         else:
             loss = loss + PATCHES_WEIGHT * patch_distance(fake, self.reference, rng)
         if guided:
-            turn = self.clip_loss.loss(fake, rng)  # stands for both terms, as the guide takes them in turns
+            turn = self.clip_loss.loss(fake, rng, REWARD)  # stands for both terms, as the guide takes them in turns
             # Content stays a photograph, so only what is added is smoothed. At full weight, strokes would be too.
             variation = total_variation(fake - self.real) if self.target.content else total_variation(fake) / 8
             loss = loss + clip_loss(turn, turn, variation, self.target.weights)

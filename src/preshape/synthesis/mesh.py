@@ -13,11 +13,10 @@ from preshape.io.picture import Picture
 from preshape.synthesis.pose import velocity
 from preshape.synthesis.prominence import prominence, structure
 from preshape.synthesis.pyramid import resized
-from preshape.synthesis.regions import Change, Motion, Region, loop
-from preshape.synthesis.warping import warp_picture
+from preshape.synthesis.regions import Region
 
 STEPS = 8
-LEVELS = np.array([0.4, 0.25, 0.12, 0.1, 0.1, 0.15, 0.2, 0.2])  # the largest, for a box 2 wide
+LEVELS = np.array([0.28, 0.32, 0.16, 0.06, 0.1, 0.15, 0.2, 0.2])  # the largest, for a box 2 wide
 BEND, DRIFT = 0.08, (0.3, 0.06)  # the background drifts mostly sideways, which keeps horizons level
 FLAT, EDGE, OBJECT = 0.05, 1.0, 4.0  # how stiff each kind of place is
 PULL, ANCHOR = 0.02, 0.05  # springs: of the object toward its pose, and of other edges toward where they were
@@ -32,7 +31,7 @@ class ElasticMesh:
     def __init__(self, picture: Picture, region: Region) -> None:
         free, loose = region.free_nodes()
         self.shape = rows, columns = free.shape
-        self.background, self.swatches = region.background, picture.swatches
+        self.background = region.background
         colours = resized(region.crop(picture).colours(picture.value_range), self.shape)
         self.edges = structure(colours)
         self.object = self.edges * free if self.background else prominence(colours, free)
@@ -56,14 +55,6 @@ class ElasticMesh:
         curvature = _membrane(np.ones(self.shape))
         stiffness = (ground + self.follow + FLAT * curvature @ curvature).tocsr()
         self.solvers = [splu(stiffness[each][:, each].tocsc()) for each in self.loose]
-
-    def variation(self, rng: np.random.Generator, strength: float) -> Change:
-        field = strength * self.draw(rng)
-        return lambda crop: warp_picture(crop, flow(field), self.swatches)
-
-    def motion(self, rng: np.random.Generator, strength: float) -> Motion:
-        first, second = self.draw(rng), self.draw(rng)
-        return lambda phase: lambda crop: warp_picture(crop, flow(strength * loop(first, second, phase)), self.swatches)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """A random field that the picture can bear. Of a few, the one that moves most for its distortion."""

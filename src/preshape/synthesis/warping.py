@@ -26,6 +26,12 @@ class Warp:
     columns: Array
     flow: Array = field(default_factory=lambda: np.zeros((2, 2, 2)))
 
+    @classmethod
+    def of_flow(cls, flow: Array, shape: tuple[int, int]) -> Warp:
+        """`flow` (rows, columns, 2) points right and down, on a grid of nodes that spans `shape`, in their spacing."""
+        rows, columns = (np.arange(side + 1.0) for side in shape)
+        return cls(rows, columns, flow[..., ::-1] * np.subtract(shape, 1) / np.subtract(flow.shape[:2], 1))
+
     def fetch(self, values: Array) -> Array:
         """No value is changed or mixed."""
         index = np.empty((len(self.rows) - 1, len(self.columns) - 1), np.int32)
@@ -56,13 +62,8 @@ class Warp:
 
 
 def warp_picture(picture: Picture, flow: Array, swatches: Array | None = None) -> Picture:
-    """`flow` (rows, columns, 2) points right and down, on a grid of nodes that spans the picture, in their spacing.
-
-    Every band moves, and keeps its type and its range. With `swatches`, it gains no other colour.
-    """
-    shape = np.array(picture.size[::-1])
-    rows, columns = (np.arange(side + 1.0) for side in shape)
-    warp = Warp(rows, columns, flow[..., ::-1] * (shape - 1) / np.subtract(flow.shape[:2], 1))
+    """Every band moves, and keeps its type and its range. With `swatches`, it gains no other colour."""
+    warp = Warp.of_flow(flow, picture.size[::-1])
     if is_drawing(swatches):
         return picture.with_pixels(warp.fetch(picture.pixels))
     return picture.with_mixed(snapped(warp.resample(picture.measured(), picture.alpha), swatches), warp.fetch)

@@ -29,6 +29,7 @@ class Generate:
     keep: PictureLike | None = None
     avoid: PictureLike | None = None
     carry: Maps = ()
+    full_size: bool = False
 
     def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
         method = method_for(settings)
@@ -37,7 +38,8 @@ class Generate:
         constraints = constraints_for(picture, size, self.variety, self.kind, self.tile, self.avoid)
         if self.keep is not None:
             constraints = _keeping(constraints, read_mask(self.keep, picture.size, "keep"))
-        return method.rearrange(picture, constraints, read_maps(self.carry, picture.size))
+        plan = method.rearrange(picture, constraints, read_maps(self.carry, picture.size))
+        return method.at_full_size(plan, picture, constraints) if self.full_size else plan
 
 
 def _keeping(constraints: Constraints, kept: np.ndarray) -> Constraints:

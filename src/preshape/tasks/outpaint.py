@@ -27,6 +27,7 @@ class Outpaint:
     tile: Tile | None = None
     avoid: PictureLike | None = None
     carry: Maps = ()
+    full_size: bool = False
 
     def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
         width, height = picture.size
@@ -55,4 +56,5 @@ class Outpaint:
             outpaints=True,
             floating=self.aspect is not None,
         )
-        return method.rearrange(picture, constraints, read_maps(self.carry, picture.size))
+        plan = method.rearrange(picture, constraints, read_maps(self.carry, picture.size))
+        return method.at_full_size(plan, picture, constraints) if self.full_size else plan

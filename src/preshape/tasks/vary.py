@@ -25,6 +25,7 @@ class Vary:
     mask: PictureLike | None = None
     background: Background = "keep"
     strength: float = 1.0
+    full_size: bool = False
 
     def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
         method = method_for(settings)
@@ -42,12 +43,17 @@ class Vary:
             movers = movers_of(regions, method, learner)
 
             def sample(seed: int) -> Sample:
-                changes = [(region, mover.variation(region.stream(seed), strength)) for region, mover in movers]
+                changes = []
+                for region, mover in movers:
+                    change = mover.variation(rng := region.stream(seed), strength)
+                    changes.append(
+                        (region, method.with_detail(change, region, picture, rng) if self.full_size else change)
+                    )
                 return Sample.of(changed(picture, changes), seed, IN_PLACE)
 
             return sample
 
-        return Plan(["vary", [region.name for region in regions], strength], start, method.trains)
+        return Plan(["vary", [region.name for region in regions], strength, self.full_size], start, method.trains)
 
 
 def movers_of(regions: Sequence[Region], method: Method, learner: Learner) -> list[tuple[Region, Mover]]:

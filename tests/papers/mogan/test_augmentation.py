@@ -1,28 +1,13 @@
 import numpy as np
+import pytest
 import torch
 from scipy.linalg import expm
 
-from preshape.papers.mogan.augmentation import erase, flip, transform
-from preshape.synthesis import pose as poses
+from preshape.papers.mogan.augmentation import RARELY, erase, flip
 from preshape.synthesis.pose import rates, velocity
 from preshape.synthesis.regions import SWAY, loop
 
 PICTURE = torch.arange(1.0, 65).view(1, 1, 8, 8)
-
-
-def pose(**levels):
-    values = np.zeros(8)
-    for name, level in levels.items():
-        values[getattr(poses, name)] = level
-    return values
-
-
-def test_a_quarter_turn_and_a_shift():
-    turned = transform(PICTURE, pose(ROTATION=np.pi / 2))
-    torch.testing.assert_close(turned, PICTURE.rot90(-1, (2, 3)), atol=1e-3, rtol=0)
-    shifted = transform(PICTURE, pose(SHIFT_X=0.5))
-    torch.testing.assert_close(shifted[..., 2:], PICTURE[..., :-2], atol=1e-3, rtol=0)
-    assert shifted[..., :2].abs().max() < 1e-3
 
 
 def test_velocity_is_the_derivative_of_the_homography():
@@ -34,14 +19,14 @@ def test_velocity_is_the_derivative_of_the_homography():
 
 def test_both_flips_happen_independently():
     rng = np.random.default_rng(0)
-    assert {int(flip(PICTURE, rng)[0, 0, 0, 0]) for _ in range(30)} == {1, 8, 57, 64}
+    assert {int(flip(PICTURE, rng)[0, 0, 0, 0]) for _ in range(1000)} == {1, 8, 57, 64}
 
 
 def test_erasing_blanks_one_rectangle_of_a_copy():
     rng = np.random.default_rng(0)
-    holes = [erase(PICTURE, rng)[0, 0] == 0 for _ in range(20)]
+    holes = [erase(PICTURE, rng)[0, 0] == 0 for _ in range(400)]
     assert all(hole.sum() == hole.any(0).sum() * hole.any(1).sum() <= 16 for hole in holes)
-    assert 4 < sum(bool(hole.any()) for hole in holes) < 16
+    assert np.mean([bool(hole.any()) for hole in holes]) == pytest.approx(RARELY, rel=0.5)
     assert PICTURE.all()
 
 

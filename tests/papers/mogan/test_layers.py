@@ -51,9 +51,8 @@ def test_attention_gives_each_channel_one_factor():
     assert 0 < factors.min() < factors.max() < 1
 
 
-@pytest.mark.parametrize(("strength", "expected"), [(1, 2 * 4 + 10), (0.5, 2 * 2.5 + 5), (0, 2)])
-def test_the_factor_c_scales_weight_and_bias(strength, expected):
-    assert modulate(torch.tensor(2.0), torch.tensor(3.0), torch.tensor(10.0), strength) == expected
+def test_the_style_is_an_affine_transform():
+    assert modulate(torch.tensor(2.0), torch.tensor(3.0), torch.tensor(10.0)) == 2 * (1 + 3) + 10
 
 
 @torch.no_grad()
@@ -82,8 +81,7 @@ def test_each_part_of_table_two_can_be_switched_off(background, part, layer, cou
 
 
 @torch.no_grad()
-def test_the_style_reaches_the_output_unless_c_is_zero():
+def test_the_style_reaches_the_output():
     generator = drawn(Generator(3, recipe_for(Settings(), False))).eval()
     picture, one, other = (normal(1, 3, 12, 12, seed=seed) for seed in range(3))
     assert not torch.allclose(generator(picture, one), generator(picture, other), atol=1e-3)
-    assert torch.equal(generator(picture, one, 0), generator(picture, other, 0))

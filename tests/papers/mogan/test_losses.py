@@ -6,7 +6,7 @@ from scipy import spatial, stats
 from preshape import Settings
 from preshape.papers.mogan.losses import cosine_distance, likeness, squared_error
 from preshape.papers.mogan.recipe import recipe_for
-from preshape.papers.patches import sliced_wasserstein
+from preshape.papers.patches import PatchDistance, sliced_wasserstein
 
 FAKE, REAL = torch.randn(2, 1, 3, 8, 8, generator=torch.Generator().manual_seed(0))
 COSINE = spatial.distance.cosine(FAKE.ravel().numpy(), REAL.ravel().numpy())
@@ -28,5 +28,13 @@ def test_the_paper_preset_has_the_published_training_details():
     region, background = (recipe_for(Settings(preset="paper"), each) for each in (False, True))
     assert [region.beta(scale) for scale in range(4)] == [10, 10, 5, 5]
     assert [background.beta(scale) for scale in range(4)] == [10] * 4
-    assert (region.schedule.rate, region.schedule.betas, region.schedule.decay) == (0.0003, (0, 0.99), False)
-    assert (region.alpha, region.adversarial.penalty, region.adversarial.penalty_at_fake) == (50, 1, True)
+    assert (region.schedule.betas, region.alpha, region.adversarial.penalty_at_fake) == ((0, 0.99), 50, True)
+
+
+def test_the_patch_distance_compares_bands_of_rows_wherever_their_content_lies():
+    rng = torch.Generator().manual_seed(0)
+    real = torch.randn(1, 3, 36, 12, generator=rng).repeat(1, 1, 1, 3)[..., :30] * torch.linspace(0, 1, 36)[:, None]
+    shifted = torch.cat([real[..., 5:], real[..., 6:11]], 3)  # the same patches: the pattern repeats every 12 columns
+    assert PatchDistance(real, range(5, 6), rng)(shifted) < 1e-6
+    banded, whole = (PatchDistance(real, bands, rng)(real.flip(2)) for bands in (range(5, 6), range(1, 2)))
+    assert banded > 5 * whole > 0

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from preshape.apps.cli.options import CARRIED, OPENING, WRITING, Carried, Count, Opening, Source, Writing
+from preshape.apps.cli.options import CARRIED, OPENING, WRITING, Carried, Count, FullSize, Opening, Source, Writing
 from preshape.apps.cli.sampling import write_samples
 
 
@@ -12,6 +12,7 @@ def paint(
     /,
     *,
     n: Count = 1,
+    full_size: FullSize = False,
     writing: Writing = WRITING,
     carried: Carried = CARRIED,
     opening: Opening = OPENING,
@@ -25,7 +26,7 @@ def paint(
     """
     from preshape.tasks.paint import Paint
 
-    return write_samples(source, Paint(sketch, carried.maps()), n, writing, opening)
+    return write_samples(source, Paint(sketch, carried.maps(), full_size), n, writing, opening)
 
 
 def edit(

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from preshape.apps.cli.options import CARRIED, OPENING, WRITING, Carried, Count, Opening, Source, Writing
+from preshape.apps.cli.options import CARRIED, OPENING, WRITING, Carried, Count, FullSize, Opening, Source, Writing
 from preshape.apps.cli.sampling import write_samples
 from preshape.apps.cli.stylize import STYLING, Styling
 from preshape.settings import Kind, Tile
@@ -19,6 +19,7 @@ def generate(
     tile: Tile | None = None,
     keep: Path | None = None,
     avoid: Path | None = None,
+    full_size: FullSize = False,
     writing: Writing = WRITING,
     carried: Carried = CARRIED,
     styling: Styling = STYLING,
@@ -43,7 +44,16 @@ def generate(
     """
     from preshape.tasks.generate import Generate
 
-    task = Generate(variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=carried.maps())
+    task = Generate(
+        variety=variety,
+        kind=kind,
+        size=size,
+        tile=tile,
+        keep=keep,
+        avoid=avoid,
+        carry=carried.maps(),
+        full_size=full_size,
+    )
     return write_samples(source, styling.around(task), n, writing, opening)
 
 
@@ -84,6 +94,7 @@ def outpaint(
     kind: Kind = "auto",
     tile: Tile | None = None,
     avoid: Path | None = None,
+    full_size: FullSize = False,
     writing: Writing = WRITING,
     carried: Carried = CARRIED,
     styling: Styling = STYLING,
@@ -122,5 +133,6 @@ def outpaint(
         tile=tile,
         avoid=avoid,
         carry=carried.maps(),
+        full_size=full_size,
     )
     return write_samples(source, styling.around(task), n, writing, opening)

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from preshape.apps.cli.console import progress_bar, say
-from preshape.apps.cli.options import OPENING, OUT, WRITING, Count, Flag, Opening, Source, Whole, Writing
+from preshape.apps.cli.options import OPENING, OUT, WRITING, Count, Flag, FullSize, Opening, Source, Whole, Writing
 from preshape.apps.cli.sampling import write_samples
 from preshape.errors import InputError
 from preshape.settings import Background
@@ -23,6 +23,7 @@ def vary(
     n: Count = 8,
     background: Background = "keep",
     strength: float = 1.0,
+    full_size: FullSize = False,
     writing: Writing = WRITING,
     opening: Opening = OPENING,
 ) -> int:
@@ -41,7 +42,7 @@ def vary(
     """
     from preshape.tasks.vary import Vary
 
-    task = Vary(boxes=_parsed(box), mask=mask, background=background, strength=strength)
+    task = Vary(boxes=_parsed(box), mask=mask, background=background, strength=strength, full_size=full_size)
     return write_samples(source, task, n, writing, opening)
 
 

@@ -33,6 +33,10 @@ Paths = Annotated[tuple[Path, ...], Parameter(negative=(), show_default=False)]
 OUT = Parameter(name=("--out", "-o"))
 OUTPUT = Group("Output", sort_key=1)
 PAPERS = Group("The papers' networks", sort_key=9)
+FullSize = Annotated[
+    Flag,
+    Parameter(group=PAPERS, help="Draw what the paper preset painted again, with the picture's own size and detail."),
+]
 
 
 @Parameter(name="*", group=PAPERS)

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from preshape.errors import InputError, MissingExtraError
 from preshape.io.hub import downloaded
+from preshape.papers.device import quickest_type
 from preshape.papers.pretrained import local_weights
 
 ARCHITECTURE = "ViT-B-32-quickgelu"
@@ -33,7 +34,7 @@ class Clip:
             raise InputError(f"{weights}: these are not open_clip's weights for {ARCHITECTURE}") from None
         self.model.attn_mask = torch.full((MOST_TOKENS, MOST_TOKENS), -torch.inf).triu(1)
         self.model.to(device, torch.float32).eval().requires_grad_(False)
-        self.device, self.precision = device, precision or _quickest_type(device)
+        self.device, self.precision = device, precision or quickest_type(device)
         self.model.visual.to(self.precision)
         self.mean, self.deviation = (
             torch.tensor(values, device=device)[:, None, None]
@@ -95,8 +96,3 @@ def _tokenizer() -> Any:
 
 def _downloaded() -> Path:
     return downloaded(REPOSITORY, WEIGHTS_FILE, f": get its {WEIGHTS_FILE}, and name it with --clip-weights")
-
-
-def _quickest_type(device: str) -> torch.dtype:
-    """bfloat16 only where the processor has it: emulated, it is slower than float32."""
-    return torch.bfloat16 if device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32

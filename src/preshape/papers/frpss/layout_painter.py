@@ -17,6 +17,7 @@ from preshape.papers.frpss.geodesic import fags
 from preshape.papers.frpss.painter import Painter
 from preshape.papers.frpss.rearrangement import cell_preshapes, lift
 from preshape.papers.frpss.recipe import Recipe
+from preshape.papers.frpss.stages import Trainer
 from preshape.papers.learning import learn
 from preshape.papers.tensors import to_colours, to_tensor
 from preshape.synthesis.border import avoiding
@@ -48,9 +49,8 @@ class LayoutPainter:
                 render(source_map, source.pyramid[self.working]), self.device
             )
 
-        learn(
-            learner, "frpss", [asdict(recipe), source.level, self.without], self.painter, self.painter.stages(rearrange)
-        )
+        stages = Trainer(self.painter, rearrange).stages()
+        learn(learner, "frpss", [asdict(recipe), source.level, self.without], self.painter, stages)
 
     def sampler(self, constraints: Constraints) -> Callable[[int], Array]:
         """From a seed to colours."""

@@ -12,7 +12,8 @@ from preshape.papers.networks import Stack, initialise, noise_like, random_crops
 from preshape.papers.tensors import Shape, enlarge
 from preshape.papers.training import Tick, minimise
 
-Guidance = Callable[[Tensor, Tensor], Tensor]  # a further loss, from a scale's generated and real pictures
+CROP = 40
+Guidance = Callable[[Tensor, Tensor, torch.Generator], Tensor]  # a further loss, from generated and real pictures
 
 
 def kl_divergence(mean: Tensor, log_variance: Tensor) -> Tensor:
@@ -35,7 +36,7 @@ class PatchVAE(nn.Module):
         super().__init__()
         self.alpha = recipe.alpha
         # Where cells move one by one, a latent that saw far would blur the edges that cuts must follow.
-        depth = 2 if recipe.alpha is None else recipe.depth
+        depth = 2 if recipe.alpha is None else 3
         self.encoder = Stack(colours, 2 * recipe.latent, recipe.channels, depth)
         self.first = Stack(2 * recipe.latent, colours, recipe.channels, depth)
         self.residuals = [Stack(colours, colours, recipe.channels, recipe.depth) for _ in range(scales - 1)]
@@ -53,27 +54,28 @@ class PatchVAE(nn.Module):
             picture = picture + generator.whole(picture)
         return picture
 
+    def reset(self, rng: torch.Generator) -> None:
+        initialise(self, rng)
+        for generator in self.residuals:
+            silence(generator[-1])
+
     def fit(
         self, reals: Sequence[Tensor], recipe: Recipe, rng: torch.Generator, tick: Tick, guidance: Guidance | None
     ) -> None:
         """Train the scale of the last of `reals` by Eq. 8. E, G0 and its own generator learn; those between do not."""
         scale = len(reals) - 1
         learning = nn.ModuleList([self.encoder, self.first, *self.residuals[max(scale - 1, 0) : scale]])
-        if scale == 0:
-            initialise(self, rng)
-            for generator in self.residuals:
-                silence(generator[-1])
         shapes = [(real.shape[-2], real.shape[-1]) for real in reals[1:]]
 
         def loss() -> Tensor:
             coarsest, real = reals[0], reals[-1]
-            if recipe.crop and scale == 0:
-                coarsest = real = random_crops([real], recipe.crop, 2, rng)[0]
+            if self.alpha is None and scale == 0:  # cells are projected one by one, so crops serve
+                coarsest = real = random_crops([real], CROP, 2, rng)[0]
             mean, log_variance = self.encode(coarsest)
             latent = reparameterise(mean, log_variance, noise_like(mean, rng))
             picture = self.decode(pre_msr(latent, self.alpha), shapes)
             total = recipe.reconstruction * reconstruction_loss(picture, real)
             total = total + recipe.kl * kl_divergence(mean, log_variance)
-            return total + guidance(picture, real) if guidance else total
+            return total + guidance(picture, real, rng) if guidance else total
 
         minimise(learning.parameters(), loss, recipe.vae, tick)

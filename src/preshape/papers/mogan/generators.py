@@ -55,15 +55,14 @@ class Generator(nn.Module):
         block = background_block if recipe.background else region_block
         self.head, self.tail = layer(colours, recipe.channels), layer(recipe.channels, colours)
         self.blocks = nn.ModuleList(block(recipe) for _ in range(BLOCKS))
-        injects = not recipe.background and "injector" not in recipe.without
-        self.injector = StyleInjector(colours, recipe.channels) if injects else None
+        self.injector = StyleInjector(colours, recipe.channels) if recipe.injects else None
 
-    def forward(self, picture: Tensor, augmented: Tensor, strength: float = 1.0) -> Tensor:
+    def forward(self, picture: Tensor, augmented: Tensor) -> Tensor:
         style = self.injector(augmented.contiguous(memory_format=torch.channels_last)) if self.injector else None
         features = self.head(picture.contiguous(memory_format=torch.channels_last))
         for block in self.blocks:
             if style:
-                features = modulate(features, style[0], style[1], strength)
+                features = modulate(features, *style)
             features = features + block(features)
         return self.tail(features)
 

@@ -6,12 +6,9 @@ from preshape.papers.mogan.layers import convolution
 from preshape.papers.networks import Conv2d
 
 
-def modulate(features: Tensor, weight: Tensor, bias: Tensor, strength: float) -> Tensor:
-    """(1 + c w) x + c b, with the factor c of section IV-A.
-
-    The paper multiplies by c w itself, so that a small c would erase the features and not the style.
-    """
-    return features.addcmul(features, weight, value=strength).add(bias, alpha=strength)
+def modulate(features: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """w x + b, with w counted from 1 so that an untrained injector changes nothing."""
+    return bias.addcmul(features, weight).add(features)
 
 
 class Bypass(nn.Module):

@@ -5,8 +5,11 @@ from torch import Tensor
 
 
 def cosine_distance(fake: Tensor, real: Tensor) -> Tensor:
-    """Eq. 5: 1 - cos, with each picture as one vector."""
-    return 1 - F.cosine_similarity(fake.flatten(1), real.flatten(1)).mean()
+    """Eq. 5: 1 - cos, with each picture as one vector.
+
+    Mid grey has no direction, and a generator starts there. A least length keeps its first gradient from stalling Adam.
+    """
+    return 1 - F.cosine_similarity(fake.flatten(1), real.flatten(1), eps=0.1 * real[0].numel() ** 0.5).mean()
 
 
 def squared_error(fake: Tensor, real: Tensor) -> Tensor:

@@ -74,9 +74,9 @@ class Engine(Method):
         return retouching.edit(picture, edited, changes, self.rearrange)
 
     def mover(self, learner: Learner, region: Region) -> Mover:
-        from preshape.synthesis.mesh import ElasticMesh
+        from preshape.synthesis.reshaping import Reshaper
 
-        return ElasticMesh(learner.picture, region)
+        return Reshaper(learner.picture, region)
 
 
 class Draft(Engine):

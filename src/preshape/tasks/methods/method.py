@@ -53,6 +53,14 @@ class Method(ABC):
     def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
         """Variations, outpaintings and other shapes."""
 
+    def at_full_size(self, plan: Plan[Sample], picture: Picture, constraints: Constraints) -> Plan[Sample]:
+        """What `rearrange` planned, at the source's scale and with its detail."""
+        return plan
+
+    def with_detail(self, change: Change, region: Region, picture: Picture, rng: np.random.Generator) -> Change:
+        """As `at_full_size`, for what a mover gives."""
+        return change
+
     def fill(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap]) -> Plan[Sample]:
         raise NotImplementedError
 

@@ -15,7 +15,7 @@ class Painted(Method):
     title = "no-carry-detail"
     unsupported = (
         "resize", "outpaint", "fill", "move", "paint", "edit", "vary", "animate", "tile", "keep", "avoid", "carry",
-        "mask",
+        "mask", "full-size",
     )  # fmt: skip
 
     def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:

@@ -11,8 +11,9 @@ from preshape.io.picture import Picture
 from preshape.learner import Learner
 from preshape.synthesis.changes import Changes
 from preshape.synthesis.constraints import Constraints
-from preshape.synthesis.pyramid import enlarged
-from preshape.synthesis.regions import Region
+from preshape.synthesis.pyramid import enlarged, resized
+from preshape.synthesis.redrawing import Redrawer
+from preshape.synthesis.regions import Change, Region
 from preshape.tasks.carrying import CarriedMap
 from preshape.tasks.methods.method import PAINTED, Method
 from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from preshape.papers.clip_sspe.target import Target
     from preshape.papers.mogan.painted_region import PaintedRegion
     from preshape.style.style import Style
+
+ROUGH = 3  # halvings of a sample of FRPSS: finer detail than that comes from the source
+CLIMB = 0.1  # see `Redrawer`. FRPSS keeps everything in its rows, so no sea is wanted in the sky
 
 
 class Paper(Method):
@@ -49,6 +53,36 @@ class Paper(Method):
 
         return Plan([left, right], start, trains=True, notes=PAINTED)
 
+    def at_full_size(self, plan: Plan[Sample], picture: Picture, constraints: Constraints) -> Plan[Sample]:
+        """Each sample guides a synthesis from the source's patches. An outpainting keeps the source's pixels."""
+        (top, left), (width, height) = constraints.origin, picture.size
+        known, origin = np.zeros(constraints.shape, bool), constraints.origin if constraints.outpaints else None
+        known[top : top + height, left : left + width] = constraints.outpaints
+
+        def start(learner: Learner) -> Sampler:
+            paint = plan.start(learner)
+            redrawer = Redrawer(picture, picture, np.ones((height, width), bool), known, constraints.origin, CLIMB)
+
+            def sample(seed: int) -> Sample:
+                guide = paint(seed).colours(picture.value_range)
+                return Sample.of(redrawer.draw(guide, ROUGH, np.random.default_rng(seed)), seed, origin)
+
+            return sample
+
+        return Plan(
+            ["full-size", plan.identity], start, trains=True, size=constraints.shape[::-1],
+            suffix=lambda picture, format: picture.placed(origin).suffix(format),
+        )  # fmt: skip
+
+    def with_detail(self, change: Change, region: Region, picture: Picture, rng: np.random.Generator) -> Change:
+        from preshape.papers.mogan.recipe import recipe_for
+        from preshape.synthesis.reshaping import redrawer_of
+
+        painted = recipe_for(self.settings, region.background).shapes(region.shape)[-1]
+        return lambda crop: redrawer_of(region, crop, picture).draw(
+            resized(change(crop).colours(picture.value_range), painted), 1, rng
+        )
+
     def paint(self, picture: Picture, sketch: Picture, carried: Sequence[CarriedMap]) -> Plan[Sample]:
         """Section 4.4: a model of the sketch, guided toward the picture by Eq. 23. Seed 0 keeps the sketch's layout."""
         from preshape.papers.clip_sspe.target import Target
@@ -60,7 +94,7 @@ class Paper(Method):
             colours.mean(2, keepdims=True) if picture.colour_bands == 1 else colours.repeat(3 // colours.shape[2], 2)
         )
         canvas = picture.from_colours(colours)
-        guided = self.stylize(canvas, Target(goal=picture), None, None, 1)
+        guided = self._guided(canvas, Target(goal=picture), sketched=True)
 
         def start(learner: Learner) -> Sampler:
             return guided.start(Learner(canvas, self.settings, learner.device, learner.cache, learner.progress))
@@ -86,14 +120,16 @@ class Paper(Method):
         self, picture: Picture, goal: Style | Target, steps: int | None, mask: np.ndarray | None, strength: float
     ) -> Plan[Sample]:
         """Trained into every generator. Seed 0 is the reconstruction."""
-        from preshape.papers.clip_sspe.guidance import guided_model
         from preshape.papers.clip_sspe.target import Target
 
         assert isinstance(goal, Target)
-        target = replace(goal, content=False)  # the paper treats a content prompt as it does a style
+        return self._guided(picture, goal, sketched=False)
+
+    def _guided(self, picture: Picture, target: Target, sketched: bool) -> Plan[Sample]:
+        from preshape.papers.clip_sspe.guidance import guided_model
 
         def start(learner: Learner) -> Sampler:
-            model = guided_model(learner, target)
+            model = guided_model(learner, target, sketched)
             return lambda seed: Sample.painted(
                 picture, model.generate(seed) if seed else model.reconstruct(), model.zoom, seed
             )

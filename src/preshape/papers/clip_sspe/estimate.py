@@ -1,8 +1,8 @@
 """CLIP-SSPE at a cost that a CPU can bear.
 
 The paper embeds the whole picture and all D windows, at 224 px and at every scale, on every step. Here a step embeds
-either the whole or three windows, as often as their weights in Eq. 22 say, and with fewer tokens. The loss is taken on
-the finished picture, from where it reaches every scale. Views are jittered, or the adapter learns CLIP's token grid.
+either the whole or three windows, as often as their weights in Eq. 22 say, and with fewer tokens. Views are jittered,
+or a generator learns CLIP's token grid.
 """
 
 import math
@@ -20,7 +20,6 @@ from preshape.settings import LossWeights
 
 WINDOWS_A_STEP, WINDOW_VIEW = 3, (128, 128)
 WHOLE_TOKENS = 35
-PROGRESS_WEIGHT = 5.0
 SHORTEST_CHANGE = 0.3  # below this a change's direction is mostly the jitter's
 SHEAR, NOISE = 0.1, 0.05
 
@@ -41,8 +40,8 @@ class ClipLoss:
         patch = direction(self._embed_windows(fake, self.windows[::every]), self.real_windows[::every])
         return float(torch.lerp(progress(patch, self.wanted), progress(whole, self.wanted), self.whole_share))
 
-    def loss(self, fake: Tensor, rng: torch.Generator) -> Tensor:
-        """This step's Eq. 16 or Eq. 21, less a reward for progress: the cosine alone is content with a faint tint."""
+    def loss(self, fake: Tensor, rng: torch.Generator, reward: float = 0.0) -> Tensor:
+        """This step's Eq. 16 or Eq. 21, less a `reward` for progress: the cosine alone is content with a faint tint."""
         self.steps += 1
         if int(self.steps * self.whole_share) > int((self.steps - 1) * self.whole_share):
             views, reals = _jittered(fake, self.whole, self.whole_view, (0.8, 1), rng), self.real_whole
@@ -54,7 +53,7 @@ class ClipLoss:
         views.register_hook(evened)
         changes = direction(self.clip.embed_pictures(views), reals)
         turned = directional_loss(changes, self.wanted, SHORTEST_CHANGE)
-        return turned - PROGRESS_WEIGHT * progress(changes, self.wanted)
+        return turned - reward * progress(changes, self.wanted)
 
     def _embed_whole(self, picture: Tensor) -> Tensor:
         return self.clip.embed_pictures(resize(picture, self.whole_view))

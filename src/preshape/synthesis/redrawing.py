@@ -1,0 +1,112 @@
+"""Draw a rough or smeared picture again out of a source's own patches, by guided patch synthesis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from preshape.io.picture import Picture
+from preshape.parallel import in_bands
+from preshape.synthesis.kernel import Array, kernel
+from preshape.synthesis.patch_synthesis import Scale, finer, onto, places_of, synthesise, with_grain
+from preshape.synthesis.pyramid import Shape, reduced, reduced_mask, resized
+
+TRUST, BLUR = 0.6, 1.0  # the guide's weight, and its blur in pixels of each scale
+HOME = 1.0  # the weight, beside a colour's, of the way from a patch to its start, in sides of the source
+SMALLEST_SIDE = 12  # of a scale
+MOST_PLACES = 1_000_000  # that are synthesised. Where there are more, a coarser field is enlarged
+
+
+@dataclass(frozen=True)
+class Redrawer:
+    """The result has the shape of `known`. There it shows the source unchanged, with its corner at `origin`."""
+
+    source: Picture
+    whole: Picture  # of which the source is a crop. It says what values and colours there are
+    usable: Array
+    known: Array
+    origin: Shape = (0, 0)
+    climb: float = 0.0  # the cost of a patch from the whole height of the source away
+
+    def draw(self, guide: Array, halvings: int, rng: np.random.Generator, start: Array | None = None) -> Picture:
+        """`guide` is colours that span the result, at any size. Detail that so many `halvings` of it lose is new.
+
+        `start` gives a source position for each place of the result, near which its patch should come from.
+        """
+        finest = max(int(np.ceil(np.log(self.known.size / MOST_PLACES) / np.log(4))), 0)
+        sharpest = max(round(np.log2(len(self.known) / len(guide))), finest)
+        coarsest = max(min(sharpest + halvings, int(np.log2(min(self.usable.shape) / SMALLEST_SIDE))), finest)
+        colours, scales = reduced(self.source.colours(self.whole.value_range), finest), list[Scale]()
+        for level in range(coarsest, finest - 1, -1):
+            known, usable = ~reduced_mask(~self.known, level), reduced(self.usable, level).astype(np.float32)
+            values, target = with_grain(reduced(colours, level - finest)), with_grain(resized(guide, known.shape))
+            if level >= sharpest or not scales:
+                offered, wanted = (ndimage.gaussian_filter(each[..., :3], (BLUR, BLUR, 0)) for each in (values, target))
+                if start is not None:
+                    unit = HOME / max(usable.shape)
+                    offered = np.dstack([offered, unit * places_of(usable.shape)])
+                    wanted = np.dstack([wanted, unit * _coarser(start, level)])
+            else:
+                offered, wanted = resized(offered, usable.shape), resized(wanted, known.shape)
+            homes = (np.argwhere(known) - np.right_shift(self.origin, level)).clip(0, np.subtract(usable.shape, 1))
+            target[known] = values[*homes.T]
+            trust = np.full(known.shape, TRUST, np.float32)
+            away = self.climb / len(usable), 0.0
+            scales.append(Scale(values, offered, usable, np.zeros_like(usable), target, wanted, trust, known, away))
+        return self._rendered(synthesise(scales, rng, None if start is None else _coarser(start, coarsest)), finest)
+
+    def _rendered(self, field: Array, level: int) -> Picture:
+        source, shape = self.source, self.known.shape
+        homes = np.argwhere(self.known) - self.origin
+
+        def fetch(values: Array) -> Array:
+            positions = onto(self.usable, finer(field, shape, level))
+            positions[self.known] = homes
+            return values[positions[..., 0], positions[..., 1]]
+
+        if self.whole.swatches is not None:  # mixing would give colours that it lacks
+            return source.with_pixels(fetch(source.pixels))
+        values = np.ascontiguousarray(source.measured())
+        mixed = np.empty((*shape, values.shape[2]), values.dtype)
+        rest = field, level, np.ascontiguousarray(self.usable), source.alpha, values.dtype.kind != "f"
+        in_bands(lambda top, bottom: _blend(values, *rest, top, np.empty(values.shape[2]), mixed[top:bottom]), *shape)
+        mixed[self.known] = values[*homes.T]
+        return source.with_mixed(mixed, fetch)
+
+
+def _coarser(field: Array, level: int) -> Array:
+    return field[:: 1 << level, :: 1 << level] >> level
+
+
+@kernel
+def _blend(
+    values: Array, field: Array, level: int, usable: Array, alpha: bool, whole: bool, top: int, sums: Array,
+    result: Array,
+) -> None:  # fmt: skip
+    """Each pixel is a mean of the nine patches round it, at every second place of the field, by a quadratic B-spline.
+
+    Cuts between the patches would leave steps in every outline that has been turned.
+    """
+    (height, width, bands), spacing = values.shape, 2 << level
+    for y in range(top, top + len(result)):
+        for x in range(result.shape[1]):
+            near_y, near_x = (y + spacing // 2) // spacing, (x + spacing // 2) // spacing
+            v, u, total, seen = y / spacing - near_y, x / spacing - near_x, 0.0, 0.0
+            for c in range(bands):
+                sums[c] = 0
+            for i in range(-1, 2):
+                for j in range(-1, 2):
+                    a = min(max(2 * (near_y + i), 0), field.shape[0] - 1)
+                    b = min(max(2 * (near_x + j), 0), field.shape[1] - 1)
+                    row, column = y + ((field[a, b, 0] - a) << level), x + ((field[a, b, 1] - b) << level)
+                    row, column = min(max(row, 0), height - 1), min(max(column, 0), width - 1)
+                    weight = (0.5 + i * v) ** 2 / 2 if i else 0.75 - v * v
+                    weight *= ((0.5 + j * u) ** 2 / 2 if j else 0.75 - u * u) * (1.0 if usable[row, column] else 1e-9)
+                    # The colour of a clear pixel is not seen, so it must not spread.
+                    shown = weight * (values[row, column, bands - 1] + 1e-6 if alpha else 1.0)
+                    total, seen = total + weight, seen + shown
+                    for c in range(bands):
+                        sums[c] += (shown if c < bands - alpha else weight) * values[row, column, c]
+            for c in range(bands):
+                value = sums[c] / (seen if c < bands - alpha else total)
+                result[y - top, x, c] = np.rint(value) if whole else value
