@@ -46,7 +46,7 @@ GUIDED_SHARE, GUIDED_RATE = 0.1, 3e-3
 
 
 def guided(recipe: Recipe, loose: bool) -> Recipe:
-    """For going on with CLIP-SSPE. Its gradients are large, so unless new things are to form, the rest count for more."""
+    """For going on with CLIP-SSPE. Its gradients are large, so the rest count for more, unless things are to form."""
     schedule = Schedule(math.ceil(GUIDED_SHARE * recipe.gan.steps), GUIDED_RATE, (0.8, 0.99))
     patches, reconstruction = (0, 2) if loose else (4, 6)
     return replace(

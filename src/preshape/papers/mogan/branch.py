@@ -48,7 +48,7 @@ class Branch(nn.Module):
         """Eq. 2 and 8: the sum of the first `scales` residuals, at the size of the scale after them, or the finest."""
         painted = torch.zeros_like(self.seen(guide, 0))
         for scale in range(len(self.scales[:scales])):
-            painted = self._refined(painted, self.seen(guide, scale), scale, rng).clamp(-1, 1)
+            painted = self._refined(painted, self._guide(guide, scale), scale, rng).clamp(-1, 1)
             painted = resize(painted, self.shapes[min(scale + 1, len(self.shapes) - 1)])
         return painted
 
@@ -67,6 +67,9 @@ class Branch(nn.Module):
     def seen(self, picture: Tensor, scale: int) -> Tensor:
         """All that this scale is shown of a picture."""
         return resize(picture, self.shapes[scale]) * self.known[scale]
+
+    def _guide(self, picture: Tensor, scale: int) -> Tensor:
+        return resize(self.seen(picture, min(scale, self.recipe.sharpest or scale)), self.shapes[scale])
 
     def _refined(self, coarser: Tensor, guide: Tensor, scale: int, rng: torch.Generator | None) -> Tensor:
         noisy = coarser + self.recipe.noise[scale > 0] * noise_like(coarser, rng) if rng else coarser
@@ -94,7 +97,7 @@ class Branch(nn.Module):
             chance = np.random.default_rng([scale, seed])
             whole = flip(posed(chance), chance) if recipe.injects else self.source
             guide = erase(whole, chance)
-            return self.paint(guide, rng, scale), self.seen(guide, scale), thumbnail(self.seen(whole, scale))
+            return self.paint(guide, rng, scale), self._guide(guide, scale), thumbnail(self.seen(whole, scale))
 
         def draw() -> Batch:
             seed = int(torch.randint(schedule.steps // REUSES + 1, (), generator=rng))
@@ -105,7 +108,7 @@ class Branch(nn.Module):
             return Batch(framed, fake, loss + recipe.patches * distance(fake) if recipe.patches else loss)
 
         def reconstruct(_: torch.Generator) -> Tensor:
-            return alike(self._refined(rebuilt, real, scale, None) * known, real)
+            return alike(self._refined(rebuilt, self._guide(self.source, scale), scale, None) * known, real)
 
         parameters = generator.parameters()
         train_adversarially(parameters, self.critic, draw, reconstruct, schedule, recipe.adversarial, rng, tick)

@@ -23,13 +23,13 @@ from preshape.synthesis.warping import warp_picture
 
 POSES = 128  # that training draws from
 FRAME = 0.06  # of a region's short side: where the painted crop fades in
-FADE = 2  # pixels of the working size to either side of the middle of an edit's join
+JOIN = 0.025  # of the picture's short side, to either side of the middle of an edit's join
 
 
 class PaintedRegion:
-    def __init__(self, learner: Learner, region: Region) -> None:
+    def __init__(self, learner: Learner, region: Region, edits: bool = False) -> None:
         self.device, self.value_range = learner.device, learner.picture.value_range
-        recipe = recipe_for(learner.settings, region.background)
+        recipe = recipe_for(learner.settings, region.background, edits)
         shapes = recipe.shapes(region.shape)
         self.mesh = ElasticMesh(learner.picture, region)
         self.small = Picture(resized(region.crop(learner.picture).colours(self.value_range), shapes[-1]))
@@ -40,7 +40,7 @@ class PaintedRegion:
             source, known = to_tensor(self.small.pixels, self.device), resize(known, shapes[-1]).to(self.device)
             self.branch = Branch(source, known, shapes, recipe)
         stages = self.branch.stages(region.title, lambda rng: posed(rng.integers(POSES)))
-        learn(learner, f"mogan-{region.name}", asdict(recipe), self.branch, stages)
+        learn(learner, f"mogan-{'edits' if edits else region.name}", asdict(recipe), self.branch, stages)
 
     def variation(self, rng: np.random.Generator, strength: float) -> Change:
         return self._injected(self._posed(strength * self.mesh.draw(rng)), int(rng.integers(1 << 31)), self.cover)
@@ -56,7 +56,8 @@ class PaintedRegion:
         The paper returns the whole painted picture. Here it replaces only the `changed` area and a narrow join.
         """
         area = F.adaptive_max_pool2d(torch.from_numpy(changed)[None, None].float(), self.branch.shapes[-1])
-        cover = F.avg_pool2d(F.max_pool2d(area, 2 * FADE + 1, 1, FADE), 2 * FADE + 1, 1, FADE, count_include_pad=False)
+        reach = round(JOIN * min(self.branch.shapes[-1]))
+        cover = F.avg_pool2d(F.max_pool2d(area, 4 * reach + 1, 1, 2 * reach), 2 * reach + 1, 1, reach, False, False)
         return self._injected(to_tensor(edited, self.device), seed, cover.to(self.device))
 
     def _posed(self, field: np.ndarray) -> Tensor:

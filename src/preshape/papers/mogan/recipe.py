@@ -27,6 +27,7 @@ class MoganRecipe:
     held: float = 0.2  # of the coarsest scale: the size at which a sample is held to its guide
     patches: float = 80  # the weight of the patch distance, which the paper lacks
     noise: tuple[float, float] = (1, 0.05)  # the first generator's input, and what is added to the others'
+    sharpest: int | None = None  # past this scale, the injector is shown no more detail
     ratio: float = 0.65
     working_size: int = 256
     background: bool = False
@@ -51,7 +52,7 @@ class MoganRecipe:
         return [replace(self.schedule, steps=math.ceil(share * self.schedule.steps)) for share in shares]
 
 
-def recipe_for(settings: Settings, background: bool) -> MoganRecipe:
+def recipe_for(settings: Settings, background: bool, edits: bool = False) -> MoganRecipe:
     parts = BACKGROUND_PARTS if background else REGION_PARTS
     return MoganRecipe(
         channels=settings.channels or MoganRecipe.channels,
@@ -59,6 +60,7 @@ def recipe_for(settings: Settings, background: bool) -> MoganRecipe:
         working_size=settings.working_size or MoganRecipe.working_size,
         patches=0 if "patch-distance" in settings.without else MoganRecipe.patches,
         held=1 if background else MoganRecipe.held,
+        sharpest=1 if edits else None,  # or the generators would copy a paste's edges, and paint none of their own
         background=background,
         without=tuple(part for part in settings.without if part in parts),
     )

@@ -106,7 +106,9 @@ class Paper(Method):
         region, changed = Region.whole(picture.size), enlarged(changes.changed, picture.size[::-1], changes.level)
 
         def start(learner: Learner) -> Sampler:
-            whole = learner.once(lambda _: self.mover(learner, region), region.name)
+            from preshape.papers.mogan.painted_region import PaintedRegion
+
+            whole = learner.once(lambda _: PaintedRegion(learner, region, edits=True), "edits")
             return lambda seed: Sample.of(whole.edit(edited, changed, seed)(picture), seed, IN_PLACE)
 
         return Plan(["edit", edited], start, trains=True, notes=PAINTED)
