@@ -41,7 +41,10 @@ def draft(scene):
     return Model(scene, "draft", device="cpu")
 
 
-def test_the_object_changes_stays_one_and_leaves_the_rest_alone(draft, scene):
+@pytest.mark.parametrize("noise", [1, 3], ids=["few colours", "a photo"])
+def test_the_object_changes_stays_one_and_leaves_the_rest_alone(scene, noise):
+    scene = scene + np.random.default_rng(0).integers(noise, size=scene.shape, dtype=np.uint8)
+    draft = Model(scene, "draft")
     ball, overlaps = red(draft.picture), []
     for sample in draft.vary([BALL], 6):
         assert not moved(sample, scene)[~mask_of(BALL)].any()
@@ -70,7 +73,7 @@ def test_a_mask_stands_for_boxes_and_only_it_changes(draft, scene):
     np.testing.assert_array_equal(draft.vary(mask=mask_of(BALL, CORNER))[0], draft.vary([BALL, CORNER])[0])
     disc = np.hypot(*(np.indices((96, 128)) - np.reshape((68, 50), (2, 1, 1)))) < 20
     with pytest.warns(UserWarning, match="left out 1"):
-        changes = moved(draft.vary(mask=disc | mask_of((0, 0, 3, 3)), strength=2)[0], scene)
+        changes = moved(draft.vary(mask=disc | mask_of((0, 0, 3, 3)))[0], scene)
     assert changes[disc].mean() > 0.5
     assert not changes[~disc].any()
 
@@ -176,7 +179,12 @@ def test_a_warp_keeps_the_grain_of_grass(draft, scene):
     assert warped / sharpness(draft.picture) == pytest.approx(1, abs=0.15)
 
 
-def test_stretched_grass_gets_new_grain_in_place_of_a_smear(draft, scene):
+def test_stretched_grass_gets_new_grain_in_place_of_a_smear(scene):
+    scene = scene + np.random.default_rng(0).integers(
+        3, size=scene.shape, dtype=np.uint8
+    )  # more colours than a palette
+    draft = Model(scene, "draft")
+
     def smear(sample):
         """The least grain in any 10 pixels, across or down, beside the source's."""
         grains = [ndimage.uniform_filter(np.diff(p[52:, 68:124, 1].astype(float), axis=k) ** 2, 10).min()
@@ -186,3 +194,13 @@ def test_stretched_grass_gets_new_grain_in_place_of_a_smear(draft, scene):
     box = [(68, 52, 124, 96)]
     assert min(map(smear, draft.vary(box, 4, strength=2))) > 0.5
     assert min(map(smear, draft.animate(box, frames=4, strength=2))) < 0.5  # the warp alone does smear
+
+
+def test_a_thin_line_survives_being_turned():
+    pixels = np.random.default_rng(0).normal(60, 2, (96, 96, 3)).astype(np.uint8)
+    pixels[16:80, 47:49] += 40
+    samples, drawings = (  # a picture of two colours is only warped
+        Model(each, "draft").vary([(4, 4, 92, 92)], 8, strength=2) for each in (pixels, pixels // 80 * 40 + 60)
+    )
+    lengths = [np.mean([(each.pixels.mean(2) > 75).any(1).sum() for each in some]) for some in (samples, drawings)]
+    assert lengths[0] == pytest.approx(lengths[1], rel=0.1)
