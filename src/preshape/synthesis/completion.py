@@ -18,8 +18,8 @@ PATTERN_PLACES = 40_000  # at most, on the scale where a pattern is looked for
 MOST_PLACES = 300_000  # that are synthesised. Where there are more, a coarser field is enlarged
 
 
-def finest_level(places: int) -> int:
-    return max(int(np.ceil(np.log(max(places, 1) / MOST_PLACES) / np.log(4))), 0)
+def finest_level(places: int, most: int = MOST_PLACES) -> int:
+    return max(int(np.ceil(np.log(max(places, 1) / most) / np.log(4))), 0)
 
 
 def scales_of(

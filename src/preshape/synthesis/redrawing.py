@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from preshape.io.picture import Picture
 from preshape.parallel import in_bands
+from preshape.synthesis.completion import finest_level
 from preshape.synthesis.kernel import Array, kernel
 from preshape.synthesis.patch_synthesis import Scale, finer, onto, places_of, synthesise, with_grain
 from preshape.synthesis.pyramid import Shape, reduced, reduced_mask, resized
@@ -33,7 +34,7 @@ class Redrawer:
 
         `start` gives a source position for each place of the result, near which its patch should come from.
         """
-        finest = max(int(np.ceil(np.log(self.known.size / MOST_PLACES) / np.log(4))), 0)
+        finest = finest_level(self.known.size, MOST_PLACES)
         sharpest = max(round(np.log2(len(self.known) / len(guide))), finest)
         coarsest = max(min(sharpest + halvings, int(np.log2(min(self.usable.shape) / SMALLEST_SIDE))), finest)
         colours, scales = reduced(self.source.colours(self.whole.value_range), finest), list[Scale]()

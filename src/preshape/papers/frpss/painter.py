@@ -33,21 +33,19 @@ class Painter(nn.Module):
         return self.vae.encode(self.reals[0])[0]
 
     @torch.no_grad()
-    def paint(self, preshapes: Tensor, shapes: Sequence[Shape], rng: torch.Generator) -> Tensor:
-        """The picture at the last of `shapes`."""
+    def paint(
+        self, preshapes: Tensor, shapes: Sequence[Shape], rng: torch.Generator | None, corrected: bool = False
+    ) -> Tensor:
+        """The picture at the last of `shapes`. With no `rng` there is no noise."""
         picture = self.vae.decode(preshapes, shapes[1:]).float()
         for scale, shape in enumerate(shapes[self.vae_scales :]):
-            picture = self.refine(scale, self.enlarged(picture, shape), rng).clamp(-1, 1)
+            picture = self.refine(scale, self.enlarged(picture, shape), rng)
+            picture = (picture + self.error(scale) if corrected else picture).clamp(-1, 1)
         return picture
 
-    @torch.no_grad()
     def reconstruct(self, scales: int | None = None, rng: torch.Generator | None = None) -> Tensor:
-        """The source by the sampling path, at the last of so many `scales`. With no `rng` there is no noise."""
-        shapes = self.shapes[:scales]
-        picture = self.vae.decode(pre_msr(self.latent(), self.recipe.alpha), shapes[1:])
-        for scale, shape in enumerate(shapes[self.vae_scales :]):
-            picture = (self.refine(scale, self.enlarged(picture, shape), rng) + self.error(scale)).clamp(-1, 1)
-        return picture
+        """The source by the sampling path, at the last of so many `scales`."""
+        return self.paint(pre_msr(self.latent(), self.recipe.alpha), self.shapes[:scales], rng, corrected=True)
 
     def correct(self) -> None:
         """From now on, add back at each scale of a reconstruction what the present weights miss there.
