@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -22,6 +24,10 @@ def test_the_penalty_of_a_linear_critic():
     assert gradient_penalty(critic, torch.ones(2, 2, 3, 3)).item() == pytest.approx(16)
 
 
+def objective(paint, reconstruction):
+    return SimpleNamespace(draw=list, paint=lambda *_: paint(), reconstruction=reconstruction)
+
+
 class Parabola(torch.nn.Module):
     def __init__(self):
         super().__init__()
@@ -37,8 +43,10 @@ def test_two_steps_have_the_gradients_of_equations_10_to_12(monkeypatch, at_fake
     value, critic, applied = torch.full((1, 1, 1, 1), 2.0, requires_grad=True), Parabola(), []
     monkeypatch.setattr(Optimiser, "apply", lambda self, found: applied.append(found[0].item()))
     real, weights = torch.full((1, 1, 1, 1), 8.0), AdversarialWeights(3, 0.1, at_fake)
-    arguments = lambda: Batch(real, value + 0, 5 * value.sum()), lambda _: 11 * value.sum(), Schedule(2, 0.1), weights
-    train_adversarially([value], critic, *arguments, torch.Generator().manual_seed(0), lambda: None)
+    losses = objective(lambda: Batch(real, value + 0, 5 * value.sum()), lambda _: 11 * value.sum())
+    train_adversarially(
+        [value], critic, losses, Schedule(2, 0.1), weights, torch.Generator().manual_seed(0), lambda: None
+    )
     (point,) = critic.seen - {2, 8} or {2}
     assert (point == 2) if at_fake else (2 < point < 8)
     assert np.mean(applied[::2]) == pytest.approx(2 - 32 + 0.1 * 2 * (0.7 * point - 1) * point)
@@ -66,9 +74,9 @@ def test_the_critic_alone_draws_a_generator_to_the_real_value(monkeypatch, preci
     torch.nn.init.zeros_(critic.weight)
     types = set()
     critic.register_forward_hook(lambda _, __, scores: types.add(scores.dtype))
-    losses = lambda: Batch(torch.ones(1, 1, 1, 1), value + 0), lambda _: 0.0
+    losses = objective(lambda: Batch(torch.ones(1, 1, 1, 1), value + 0), lambda _: 0.0)
     train_adversarially(
-        [value], critic, *losses, Schedule(60, 0.02), AdversarialWeights(1, 0.1), torch.Generator(), lambda: None
+        [value], critic, losses, Schedule(60, 0.02), AdversarialWeights(1, 0.1), torch.Generator(), lambda: None
     )
     assert 0.5 < value.item() < 1.2
     assert types == {precision}

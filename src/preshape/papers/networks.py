@@ -79,7 +79,8 @@ def numpy_stream(rng: torch.Generator) -> np.random.Generator:
 def noise_like(pictures: Tensor, rng: torch.Generator) -> Tensor:
     """Drawn on the CPU, so that a seed means the same on every device."""
     count, channels, height, width = pictures.shape
-    return torch.randn(count, height, width, channels, generator=rng).permute(0, 3, 1, 2).to(pictures.device)
+    noise = torch.randn(count, height, width, channels, generator=rng).permute(0, 3, 1, 2)
+    return noise.to(pictures.device, non_blocking=True)
 
 
 def random_strip(pictures: list[Tensor], width: int, rng: torch.Generator) -> list[Tensor]:

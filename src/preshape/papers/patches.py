@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-SETS = 24  # of filters, which take turns
+from preshape.papers.training import TURNS
 
 
 def quantiles(values: Tensor, count: int) -> Tensor:
@@ -16,19 +16,19 @@ def quantiles(values: Tensor, count: int) -> Tensor:
     return F.interpolate(values.sort().values[None], count, mode="nearest-exact")[0]
 
 
-def patch_filters(colours: int, rng: torch.Generator) -> Tensor:
+def patch_filters(pictures: Tensor, rng: torch.Generator) -> Tensor:
     """Random unit 7x7 filters. A third see only 3x3, and half have no mean, so that they respond to detail alone."""
-    filters = torch.randn(48, colours, 7, 7, generator=rng)
+    filters = torch.randn(48, pictures.shape[1], 7, 7, generator=rng)
     filters[1::2] -= filters[1::2].mean((2, 3), keepdim=True)
     small = filters[:16, :, 2:5, 2:5].clone()
     small[1::2] -= small[1::2].mean((2, 3), keepdim=True)
     filters[:16] = F.pad(small, (2,) * 4)
-    return F.normalize(filters.flatten(1)).view_as(filters)
+    return F.normalize(filters.flatten(1)).view_as(filters).to(pictures.device, non_blocking=True)
 
 
 def responses(pictures: Tensor, filters: Tensor, stride: int, bands: int = 1) -> Tensor:
     """A row for each filter and each band of the pictures' rows."""
-    values = F.conv2d(pictures, filters.to(pictures.device), stride=stride).float().permute(1, 2, 0, 3)
+    values = F.conv2d(pictures, filters, stride=stride).float().permute(1, 2, 0, 3)
     rows = max(values.shape[1] // bands, 1)
     if spare := -values.shape[1] % rows:  # the last band overlaps the one before
         values = torch.cat([values[:, : spare - rows], values[:, -rows:]], 1)
@@ -44,20 +44,19 @@ def sliced_wasserstein(fake: Tensor, real: Tensor, filters: Tensor, stride: int 
 class PatchDistance:
     """The sliced Wasserstein distance to one picture, from fakes of one shape and of its height.
 
-    With several `bands`, each band of rows is compared with the same rows of the picture.
+    Each turn has its own filters. With several `bands`, each band of rows is compared with the picture's same rows.
     """
 
     def __init__(self, real: Tensor, bands: range, rng: torch.Generator) -> None:
-        self.real, self.bands, self.calls = real, bands, 0
-        self.filters = [patch_filters(real.shape[1], rng) for _ in range(SETS)]
+        self.real, self.bands = real, bands
+        self.filters = [patch_filters(real, rng) for _ in range(TURNS)]
         self.quantiles: dict[int, Tensor] = {}
 
-    def __call__(self, fake: Tensor) -> Tensor:
-        self.calls += 1
-        number, stride = self.calls % SETS, 1 + (fake[0, 0].numel() > 2000)
-        top, left = number // 2 % stride, self.calls // SETS % stride
-        view = self.filters[number], stride, self.bands[number % len(self.bands)]
-        ours = responses(fake[..., top:, left : fake.shape[-1] - stride + 1 + left], *view)
-        if number not in self.quantiles:
-            self.quantiles[number] = quantiles(responses(self.real[..., top:, :], *view), ours.shape[1])
-        return F.l1_loss(ours.sort().values, self.quantiles[number])
+    def __call__(self, fake: Tensor, turn: int) -> Tensor:
+        stride = 1 + (fake[0, 0].numel() > 2000)
+        top, left = turn // 2 % stride, turn // 4 % stride
+        view = self.filters[turn], stride, self.bands[turn % len(self.bands)]
+        ours = responses(fake[..., top:, left:], *view)
+        if turn not in self.quantiles:
+            self.quantiles[turn] = quantiles(responses(self.real[..., top:, :], *view), ours.shape[1])
+        return F.l1_loss(ours.sort().values, self.quantiles[turn])

@@ -1,11 +1,11 @@
 """The optimiser, and the one adversarial loop that both papers use (FRPSS Eq. 10 and 11, MOGAN Eq. 3 and 4)."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +13,9 @@ from torch.optim.adam import adam
 
 from preshape.errors import TrainingError
 from preshape.papers.device import quick_convolutions, set_own_threads
+from preshape.papers.replay import Replayed
 
+TURNS = 24  # an objective's arithmetic comes round again after so many steps. It must be even
 Tick = Callable[[], None]  # called after each step
 
 
@@ -40,39 +42,64 @@ class Batch(NamedTuple):
     loss: Tensor | float = 0.0  # the generator's other terms
 
 
+class Objective(Protocol):
+    """Chance is kept apart from arithmetic, so that a GPU can replay the arithmetic."""
+
+    @property
+    def replayable(self) -> bool:
+        """False if `paint` draws by itself."""
+
+    def draw(self) -> Sequence[Tensor]:
+        """All that is random in one step. The shapes are always the same."""
+
+    def paint(self, turn: int, drawn: Sequence[Tensor]) -> Batch: ...
+
+    def reconstruction(self, drawn: Sequence[Tensor]) -> Tensor:
+        """The generator's loss on the source itself."""
+
+
 class Optimiser:
     """Torch's Adam, called directly: its class imports the compiler, which adds two seconds to every command."""
 
     def __init__(self, parameters: Iterable[Tensor], schedule: Schedule) -> None:
-        self.parameters, self.schedule, self.done = list(parameters), schedule, 0
+        self.parameters, self.schedule = list(parameters), schedule
         self.means, self.squares = ([torch.zeros_like(p) for p in self.parameters] for _ in range(2))
-        self.counts = [torch.zeros(()) for _ in self.parameters]
+        self.counts = [torch.zeros((), device=p.device if p.is_cuda else None) for p in self.parameters]
 
     @torch.no_grad()
     def apply(self, gradients: Sequence[Tensor]) -> None:
-        schedule = self.schedule
+        schedule, done = self.schedule, self.counts[0]
         if schedule.clip is not None:
             scale = (schedule.clip / nn.utils.get_total_norm(gradients)).clamp(max=1)
             gradients = [gradient * scale for gradient in gradients]
-        rate = schedule.rate * (1 + math.cos(math.pi * self.done / schedule.steps)) / 2
+        rate = schedule.rate * (1 + (math.pi / schedule.steps * done).cos()) / 2
         adam(
             self.parameters, list(gradients), self.means, self.squares, [], self.counts, foreach=True, amsgrad=False,
-            beta1=schedule.betas[0], beta2=schedule.betas[1], lr=rate, weight_decay=0, eps=1e-8, maximize=False,
+            beta1=schedule.betas[0], beta2=schedule.betas[1], lr=rate if done.is_cuda else float(rate), weight_decay=0,
+            eps=1e-8, maximize=False, capturable=done.is_cuda,
         )  # fmt: skip
-        self.done += 1
+
+    def steps(self, tick: Tick) -> Iterator[int]:
+        """The schedule's. A check makes a GPU wait, so not every step has one."""
+        for step in range(self.schedule.steps):
+            yield step
+            if step % TURNS == 0 or step == self.schedule.steps - 1:
+                self.check()
+            tick()
+
+    def check(self) -> None:
+        if not nn.utils.get_total_norm(self.parameters).isfinite():
+            raise TrainingError("learning stopped: the weights are not finite")
 
 
 def gradients(loss: Tensor, parameters: Sequence[Tensor]) -> Sequence[Tensor]:
-    if not loss.isfinite():
-        raise TrainingError(f"learning stopped: the loss is {loss.item()}, not finite")
     return torch.autograd.grad(loss, parameters, materialize_grads=True)
 
 
 def minimise(parameters: Iterable[Tensor], loss: Callable[[], Tensor], schedule: Schedule, tick: Tick) -> None:
     optimiser = Optimiser(parameters, schedule)
-    for _ in range(schedule.steps):
+    for _ in optimiser.steps(tick):
         optimiser.apply(gradients(loss(), optimiser.parameters))
-        tick()
 
 
 def gradient_penalty(critic: Callable[[Tensor], Tensor], points: Tensor) -> Tensor:
@@ -85,8 +112,7 @@ def gradient_penalty(critic: Callable[[Tensor], Tensor], points: Tensor) -> Tens
 def train_adversarially(
     parameters: Iterable[Tensor],
     critic: nn.Module,
-    draw: Callable[[], Batch],
-    reconstruct: Callable[[torch.Generator], Tensor],
+    objective: Objective,
     schedule: Schedule,
     adversarial: AdversarialWeights,
     rng: torch.Generator,
@@ -94,41 +120,43 @@ def train_adversarially(
 ) -> None:
     """WGAN-GP: the critic minimises E[D(fake)] - E[D(real)] + lambda * penalty, and the generator -E[D(fake)].
 
-    While this thread draws and scores a fake, a second one scores the last real picture. It also takes the penalty and
-    the loss that `reconstruct` gives by turns, each at twice its weight, so both threads have about as much to do.
+    While this thread paints and scores a fake, a second one scores the last real picture. It also takes the penalty and
+    the reconstruction by turns, each at twice its weight, so both threads have about as much to do.
     """
     of_generator, of_critic = Optimiser(parameters, schedule), Optimiser(critic.parameters(), schedule)
-    own = torch.Generator().manual_seed(int(torch.randint(1 << 30, (), generator=rng)))
-    quick, count = partial(quick_convolutions, of_critic.parameters[0].device), len(of_critic.parameters)
+    device, count = of_critic.parameters[0].device, len(of_critic.parameters)
 
-    def on_the_real(last: Batch, penalised: bool) -> Sequence[Tensor]:
-        with quick():
-            loss = -critic(last.real).float().mean()
-            if penalised:
-                epsilon = torch.rand(len(last.fake), 1, 1, 1, generator=own) * (not adversarial.penalty_at_fake)
-                between = last.fake.detach().lerp(last.real, epsilon.to(last.fake.device))
-                loss = loss + 2 * adversarial.penalty * gradient_penalty(critic, between)
+    def on_the_real(turn: int, real: Tensor, fake: Tensor, epsilon: Tensor, *drawn: Tensor) -> Sequence[Tensor]:
+        with quick_convolutions(device):
+            loss = -critic(real).float().mean()
+            if turn % 2:
+                loss = loss + 2 * adversarial.penalty * gradient_penalty(critic, fake.lerp(real, epsilon))
             else:
-                loss = loss + 2 * reconstruct(own)
+                loss = loss + 2 * objective.reconstruction(drawn)
         return gradients(loss, [*of_critic.parameters, *of_generator.parameters])
 
-    def on_the_fake() -> tuple[Batch, Sequence[Tensor]]:
-        with quick():
-            batch = draw()
+    def on_the_fake(turn: int, drawn: Sequence[Tensor]) -> tuple[Batch, Sequence[Tensor]]:
+        with quick_convolutions(device):
+            batch = objective.paint(turn, drawn)
             fake = batch.fake.detach().requires_grad_()
             score = critic(fake).float().mean()
         *found, slope = gradients(score, [*of_critic.parameters, fake])  # one pass serves both players
         loss = batch.loss - adversarial.weight * (slope * batch.fake).sum()
         return batch, [*found, *gradients(loss, of_generator.parameters)]
 
-    last = draw()
+    def step(turn: int, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+        work = partial(on_the_real, turn, *tensors)
+        # A GPU gains nothing from a second thread, and MPS crashes under one.
+        pending = second.submit(work).result if device.type == "cpu" else work
+        batch, found = on_the_fake(turn, tensors[3:])
+        totals = [a + b for a, b in zip(found, pending(), strict=True)]
+        of_critic.apply(totals[:count])
+        of_generator.apply(totals[count:])
+        return batch.real, batch.fake.detach()
+
+    run = Replayed(step, device) if device.type == "cuda" and objective.replayable else step
+    real, fake = (each.detach() for each in objective.paint(0, objective.draw())[:2])
     with ThreadPoolExecutor(1, initializer=set_own_threads, initargs=(1,)) as second:
-        for step in range(schedule.steps):
-            work = partial(on_the_real, last, step % 2 == 1)
-            # A GPU gains nothing from a second thread, and MPS crashes under one.
-            pending = second.submit(work).result if last.fake.is_cpu else work
-            last, found = on_the_fake()
-            totals = [a + b for a, b in zip(found, pending(), strict=True)]
-            of_critic.apply(totals[:count])
-            of_generator.apply(totals[count:])
-            tick()
+        for number in of_generator.steps(tick):
+            epsilon = torch.rand(len(fake), 1, 1, 1, generator=rng) * (not adversarial.penalty_at_fake)
+            real, fake = run(number % TURNS, [real, fake, epsilon.to(device, non_blocking=True), *objective.draw()])

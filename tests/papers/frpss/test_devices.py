@@ -11,15 +11,16 @@ from preshape.papers.frpss.stages import Trainer
 
 @pytest.fixture(autouse=True)
 def gradients(monkeypatch):
-    """The devices of all gradients. A meta loss has no value, so the check that it is finite is left out."""
+    """The devices of all gradients. Meta weights have no value, so the check that they are finite is left out."""
     devices = []
 
-    def unchecked(loss, parameters):
+    def recorded(loss, parameters):
         found = torch.autograd.grad(loss, parameters, materialize_grads=True)
         devices.extend(gradient.device.type for gradient in found)
         return found
 
-    monkeypatch.setattr("preshape.papers.training.gradients", unchecked)
+    monkeypatch.setattr("preshape.papers.training.gradients", recorded)
+    monkeypatch.setattr("preshape.papers.training.Optimiser.check", lambda _: None)
     return devices
 
 

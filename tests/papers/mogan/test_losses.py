@@ -35,6 +35,6 @@ def test_the_patch_distance_compares_bands_of_rows_wherever_their_content_lies()
     rng = torch.Generator().manual_seed(0)
     real = torch.randn(1, 3, 36, 12, generator=rng).repeat(1, 1, 1, 3)[..., :30] * torch.linspace(0, 1, 36)[:, None]
     shifted = torch.cat([real[..., 5:], real[..., 6:11]], 3)  # the same patches: the pattern repeats every 12 columns
-    assert PatchDistance(real, range(5, 6), rng)(shifted) < 1e-6
-    banded, whole = (PatchDistance(real, bands, rng)(real.flip(2)) for bands in (range(5, 6), range(1, 2)))
+    assert PatchDistance(real, range(5, 6), rng)(shifted, 0) < 1e-6
+    banded, whole = (PatchDistance(real, bands, rng)(real.flip(2), 0) for bands in (range(5, 6), range(1, 2)))
     assert banded > 5 * whole > 0

@@ -1,8 +1,9 @@
 """What one Patch-GAN scale learns from: parts of the source, and of a pool of the coarser scales' samples."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from preshape.papers.frpss.painter import Painter
 from preshape.papers.frpss.patch_vae import CROP, Guidance, reconstruction_loss
-from preshape.papers.networks import random_crops, random_strip
+from preshape.papers.networks import noise_like, random_crops, random_strip
 from preshape.papers.patches import PatchDistance, patch_filters, sliced_wasserstein
 from preshape.papers.tensors import resize
 from preshape.papers.training import Batch
@@ -40,21 +41,21 @@ class Batches(ABC):
         self.rebuilt = painter.enlarged(painter.reconstruct(number, self.rng if self.guidance else None), self.shape)
         self._pool: dict[int, tuple[Tensor, Tensor | None]] = {}
 
-    @abstractmethod
-    def draw(self) -> Batch: ...
+    @property
+    def replayable(self) -> bool:
+        return not self.guidance
 
     @abstractmethod
-    def _reconstructed(self, rng: torch.Generator) -> list[Tensor]:
-        """The same part of the coarser reconstruction and of the source."""
+    def draw(self) -> Sequence[Tensor]:
+        """The same part of the coarser reconstruction and of the source, and then what `paint` needs."""
 
-    def reconstruct(self, rng: torch.Generator) -> Tensor:
-        coarser, real = self._reconstructed(rng)
+    @abstractmethod
+    def paint(self, turn: int, drawn: Sequence[Tensor]) -> Batch: ...
+
+    def reconstruction(self, drawn: Sequence[Tensor]) -> Tensor:
         return self.painter.recipe.reconstruction * reconstruction_loss(
-            self.painter.refine(self.scale, coarser, None), real
+            self.painter.refine(self.scale, drawn[0]), drawn[1]
         )
-
-    def _refined(self, coarser: Tensor) -> Tensor:
-        return self.painter.refine(self.scale, coarser, self.rng)
 
     def _pooled(self, count: int) -> tuple[Tensor, Tensor | None]:
         """One of `count` coarser samples, enlarged, and its collage."""
@@ -75,34 +76,42 @@ class Strips(Batches):
         self.width = width if whole else max(STRIP_PIXELS // height, NARROWEST_STRIP)
         self.pooled = max(min(POOLED_PIXELS // (height * width), self.steps // 4), FEWEST_POOLED)
         self.distance = PatchDistance(self.real, BANDS, self.rng)
+        self.wanted = self.real - self.painter.error(self.scale)
 
-    def draw(self) -> Batch:
-        coarser, rng, weight = self._pooled(self.pooled)[0], self.rng, self.painter.recipe.patches
-        fake = self._refined(random_strip([coarser, self.real], self.width, rng)[0])
-        loss = weight * self.distance(fake) if weight else 0.0
-        if self.guidance:
-            sampled = torch.rand((), generator=rng) < GUIDED_SAMPLES
-            whole = self._refined(coarser) if sampled else self._refined(self.rebuilt) + self.painter.error(self.scale)
-            loss = loss + self.guidance(whole, self.real, rng)
-        return Batch(random_strip([self.real], self.width, rng)[0], fake, loss)
+    def draw(self) -> Sequence[Tensor]:
+        strip = partial(random_strip, width=self.width, rng=self.rng)
+        coarser = strip([self._pooled(self.pooled)[0], self.real])[0]
+        return *strip([self.rebuilt, self.wanted]), coarser, noise_like(coarser, self.rng), *strip([self.real])
 
-    def _reconstructed(self, rng: torch.Generator) -> list[Tensor]:
-        return random_strip([self.rebuilt, self.real - self.painter.error(self.scale)], self.width, rng)
+    def paint(self, turn: int, drawn: Sequence[Tensor]) -> Batch:
+        coarser, noise, real = drawn[2:]
+        fake, weight = self.painter.refine(self.scale, coarser, noise), self.painter.recipe.patches
+        loss = weight * self.distance(fake, turn) if weight else 0.0
+        return Batch(real, fake, loss + self.guidance(self._guided(), self.real, self.rng) if self.guidance else loss)
+
+    def _guided(self) -> Tensor:
+        """A whole picture."""
+        sampled = torch.rand((), generator=self.rng) < GUIDED_SAMPLES
+        coarser = self._pooled(self.pooled)[0] if sampled else self.rebuilt
+        whole = self.painter.refine(self.scale, coarser, noise_like(coarser, self.rng))
+        return whole if sampled else whole + self.painter.error(self.scale)
 
 
 class Collages(Batches):
     """Shown the same content on both sides, the critic has only the painting to go by."""
 
-    def draw(self) -> Batch:
-        coarser, collage = self._pooled(FEWEST_POOLED)
+    def draw(self) -> Sequence[Tensor]:
+        (coarser, collage), rng = self._pooled(FEWEST_POOLED), self.rng
         assert collage is not None
-        coarser, collage = _busy_crops(coarser, collage, COLLAGE_CROPS, self.rng)
-        fake = self._refined(coarser)
-        patches = sliced_wasserstein(fake, collage, patch_filters(fake.shape[1], self.rng), 2)
-        return Batch(collage, fake, F.l1_loss(fake, collage) + self.painter.recipe.patches * patches)
+        coarser, collage = _busy_crops(coarser, collage, COLLAGE_CROPS, rng)
+        rebuilt = _busy_crops(self.rebuilt, self.real, 1, rng)
+        return *rebuilt, coarser, noise_like(coarser, rng), collage, patch_filters(collage, rng)
 
-    def _reconstructed(self, rng: torch.Generator) -> list[Tensor]:
-        return _busy_crops(self.rebuilt, self.real, 1, rng)
+    def paint(self, turn: int, drawn: Sequence[Tensor]) -> Batch:
+        coarser, noise, collage, filters = drawn[2:]
+        fake = self.painter.refine(self.scale, coarser, noise)
+        patches = sliced_wasserstein(fake, collage, filters, 2)
+        return Batch(collage, fake, F.l1_loss(fake, collage) + self.painter.recipe.patches * patches)
 
 
 def _busy_crops(coarse: Tensor, sharp: Tensor, count: int, rng: torch.Generator) -> list[Tensor]:

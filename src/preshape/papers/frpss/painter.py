@@ -39,7 +39,8 @@ class Painter(nn.Module):
         """The picture at the last of `shapes`. With no `rng` there is no noise."""
         picture = self.vae.decode(preshapes, shapes[1:]).float()
         for scale, shape in enumerate(shapes[self.vae_scales :]):
-            picture = self.refine(scale, self.enlarged(picture, shape), rng)
+            picture = self.enlarged(picture, shape)
+            picture = self.refine(scale, picture, noise_like(picture, rng) if rng else 0.0)
             picture = (picture + self.error(scale) if corrected else picture).clamp(-1, 1)
         return picture
 
@@ -54,7 +55,7 @@ class Painter(nn.Module):
         """
         for number in range(self.vae_scales, len(self.shapes)):
             coarser = self.enlarged(self.reconstruct(number), self.shapes[number])
-            self.errors.append(self.reals[number] - self.refine(len(self.errors), coarser, None).detach())
+            self.errors.append(self.reals[number] - self.refine(len(self.errors), coarser).detach())
 
     def error(self, scale: int) -> Tensor | float:
         return self.errors[scale] if self.errors else 0.0
@@ -63,5 +64,5 @@ class Painter(nn.Module):
         """With the margin that `refine` uses up."""
         return pad(enlarge(picture, shape), self.recipe.depth)
 
-    def refine(self, scale: int, padded: Tensor, rng: torch.Generator | None) -> Tensor:
-        return self.gan.refine(scale, padded, self.noise[scale] * noise_like(padded, rng) if rng else 0.0)
+    def refine(self, scale: int, padded: Tensor, noise: Tensor | float = 0.0) -> Tensor:
+        return self.gan.refine(scale, padded, self.noise[scale] * noise)

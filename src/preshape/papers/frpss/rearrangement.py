@@ -33,17 +33,17 @@ def pre_msr(latent: Tensor, alpha: int | None) -> Tensor:
 
 def msr_fags(latent: Tensor, alpha: int, q: int, rng: np.random.Generator) -> Tensor:
     """Algorithm 2: (1, C, H, W) to (1, 2C, H, W)."""
-    _, channels, height, width = latent.shape
+    (_, channels, height, width), device, latent = latent.shape, latent.device, latent.cpu()
 
     def groups(features: Tensor) -> np.ndarray:
-        return torch.stack(pre_msr(features, alpha)[0].split(alpha, 2)).flatten(1).cpu().numpy()
+        return torch.stack(pre_msr(features, alpha)[0].split(alpha, 2)).flatten(1).numpy()
 
     anchors = groups(latent)
     shuffled = groups(latent[..., rng.permutation(width).tolist()])
     interpolated = [fags(shuffled, rng.dirichlet(np.ones(len(shuffled)))) for _ in range(q)]
     matched = nearest(anchors, np.stack([*shuffled, *interpolated]))
     columns = torch.from_numpy(matched).view(-1, 2 * channels, height, alpha)
-    return torch.cat(list(columns), 2)[None].to(latent.device)
+    return torch.cat(list(columns), 2)[None].to(device, non_blocking=True)
 
 
 def unit_scale(preshapes: Tensor, alpha: int | None) -> Tensor:

@@ -53,4 +53,4 @@ class Trainer:
         if not self.guidance:
             painter.noise[scale] = recipe.noise * F.mse_loss(trim(batches.rebuilt, recipe.depth), batches.real).sqrt()
         networks = painter.gan.residuals[scale].parameters(), painter.gan.critic
-        train_adversarially(*networks, batches.draw, batches.reconstruct, schedule, recipe.adversarial, rng, tick)
+        train_adversarially(*networks, batches, schedule, recipe.adversarial, rng, tick)

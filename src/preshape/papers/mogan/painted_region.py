@@ -15,6 +15,7 @@ from preshape.papers.learning import learn
 from preshape.papers.mogan.branch import Branch
 from preshape.papers.mogan.fusion import feather, fuse
 from preshape.papers.mogan.recipe import recipe_for
+from preshape.papers.mogan.stages import stages
 from preshape.papers.tensors import resize, to_tensor
 from preshape.synthesis.mesh import ElasticMesh, flow
 from preshape.synthesis.pyramid import resized
@@ -39,8 +40,8 @@ class PaintedRegion:
             self.cover = feather(region, shapes[-1], FRAME).to(self.device)
             source, known = to_tensor(self.small.pixels, self.device), resize(known, shapes[-1]).to(self.device)
             self.branch = Branch(source, known, shapes, recipe)
-        stages = self.branch.stages(region.title, lambda rng: posed(rng.integers(POSES)))
-        learn(learner, f"mogan-{'edits' if edits else region.name}", asdict(recipe), self.branch, stages)
+        training = stages(self.branch, region.title, lambda rng: posed(rng.integers(POSES)))
+        learn(learner, f"mogan-{'edits' if edits else region.name}", asdict(recipe), self.branch, training)
 
     def variation(self, rng: np.random.Generator, strength: float) -> Change:
         return self._injected(self._posed(strength * self.mesh.draw(rng)), int(rng.integers(1 << 31)), self.cover)
