@@ -9,11 +9,14 @@ from preshape.io.picture import Picture
 from preshape.parallel import in_bands
 from preshape.synthesis.completion import finest_level
 from preshape.synthesis.kernel import Array, kernel
-from preshape.synthesis.patch_synthesis import Scale, finer, onto, places_of, synthesise, with_grain
-from preshape.synthesis.pyramid import Shape, reduced, reduced_mask, resized
+from preshape.synthesis.patch_synthesis import Scale, finer, onto, pieces_of, places_of, synthesise, with_grain
+from preshape.synthesis.pyramid import Shape, enlarged, reduced, reduced_mask, resized
+from preshape.synthesis.rendering import render
+from preshape.synthesis.source_map import SourceMap
 
 TRUST, BLUR = 0.6, 1.0  # the guide's weight, and its blur in pixels of each scale
 HOME = 1.0  # the weight, beside a colour's, of the way from a patch to its start, in sides of the source
+BLENDING = 64  # see `SourceMap`
 SMALLEST_SIDE = 12  # of a scale
 MOST_PLACES = 1_000_000  # that are synthesised. Where there are more, a coarser field is enlarged
 
@@ -69,10 +72,21 @@ class Redrawer:
             return source.with_pixels(fetch(source.pixels))
         values = np.ascontiguousarray(source.measured())
         mixed = np.empty((*shape, values.shape[2]), values.dtype)
-        rest = field, level, np.ascontiguousarray(self.usable), source.alpha, values.dtype.kind != "f"
+        limits = np.array([values.min(0).min(0), values.max(0).max(0)], np.float64)
+        tones = self._tones(values, field, level)
+        rest = field, tones, level, np.ascontiguousarray(self.usable), limits, source.alpha, values.dtype.kind != "f"
         in_bands(lambda top, bottom: _blend(values, *rest, top, np.empty(values.shape[2]), mixed[top:bottom]), *shape)
         mixed[self.known] = values[*homes.T]
         return source.with_mixed(mixed, fetch)
+
+    def _tones(self, values: Array, field: Array, level: int) -> Array:
+        """What Poisson blending adds to the patch at each place, so that no step in tone shows between two."""
+        values, known = reduced(values, level).astype(np.float32), ~reduced_mask(~self.known, level)
+        positions = enlarged((field - places_of(known.shape))[::2, ::2], known.shape, 1) + places_of(known.shape)
+        positions[known] = np.argwhere(known) - np.right_shift(self.origin, level)
+        positions = onto(np.ones(values.shape[:2], bool), positions)
+        pieces = SourceMap(*pieces_of(positions, np.ones_like(known)), known, values.shape[:2], blending=BLENDING)
+        return render(pieces, values, reduced(self.usable, level) > 0.99, self.source.alpha) - pieces.fetch(values)
 
 
 def _coarser(field: Array, level: int) -> Array:
@@ -81,8 +95,8 @@ def _coarser(field: Array, level: int) -> Array:
 
 @kernel
 def _blend(
-    values: Array, field: Array, level: int, usable: Array, alpha: bool, whole: bool, top: int, sums: Array,
-    result: Array,
+    values: Array, field: Array, tones: Array, level: int, usable: Array, limits: Array, alpha: bool, whole: bool,
+    top: int, sums: Array, result: Array,
 ) -> None:  # fmt: skip
     """Each pixel is a mean of the nine patches round it, at every second place of the field, by a quadratic B-spline.
 
@@ -107,7 +121,7 @@ def _blend(
                     shown = weight * (values[row, column, bands - 1] + 1e-6 if alpha else 1.0)
                     total, seen = total + weight, seen + shown
                     for c in range(bands):
-                        sums[c] += (shown if c < bands - alpha else weight) * values[row, column, c]
+                        sums[c] += (shown if c < bands - alpha else weight) * (values[row, column, c] + tones[a, b, c])
             for c in range(bands):
-                value = sums[c] / (seen if c < bands - alpha else total)
+                value = min(max(sums[c] / (seen if c < bands - alpha else total), limits[0, c]), limits[1, c])
                 result[y - top, x, c] = np.rint(value) if whole else value
