@@ -110,7 +110,7 @@ def test_a_reference_gives_its_colours(clip, scene, bands):
 def test_the_paper_preset_guides_every_scale_and_returns_a_picture_nearer_the_prompt(clip, scene, monkeypatch):
     guided, loss = [], ClipSSPE.__call__
     monkeypatch.setattr(ClipSSPE, "__call__", lambda self, *given: guided.append(given[1].shape) or loss(self, *given))
-    monkeypatch.setattr("preshape.papers.frpss.recipe.GUIDED_SHARE", 0.4)
+    monkeypatch.setattr("preshape.papers.frpss.recipe.GUIDED_SHARE", 0.8)
     model = Model(scene, replace(TINY_PAPER, steps=30, channels=12), device="cpu")
     itself, variation = model.run(Stylize(text=(text := "Van Gogh style")), 2)
     assert {shape[2] for shape in guided} == {20, 27, 36}
