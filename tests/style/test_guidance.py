@@ -110,15 +110,16 @@ def test_a_reference_gives_its_colours(clip, scene, bands):
 def test_the_paper_preset_guides_every_scale_and_returns_a_picture_nearer_the_prompt(clip, scene, monkeypatch):
     guided, loss = [], ClipSSPE.__call__
     monkeypatch.setattr(ClipSSPE, "__call__", lambda self, *given: guided.append(given[1].shape) or loss(self, *given))
-    monkeypatch.setattr("preshape.papers.frpss.recipe.GUIDED_SHARE", 0.8)
+    monkeypatch.setattr("preshape.papers.frpss.recipe.GUIDED_SHARE", 0.5)
     model = Model(scene, replace(TINY_PAPER, steps=30, channels=12), device="cpu")
-    itself, variation = model.run(Stylize(text=(text := "Van Gogh style")), 2)
+    strongly = {"global_weight": 18, "patch_weight": 30}  # for so few steps
+    dusk, night = (model.run(Stylize(content=prompt, **strongly), 2) for prompt in ("Sunset", "Night"))
     assert {shape[2] for shape in guided} == {20, 27, 36}
     plain = to_colours(resize(to_tensor(scene / 255), (36, 48))) * 255
-    gains = {prompt: toward(clip, prompt, itself) - toward(clip, prompt, plain) for prompt in (text, "Snow")}
-    assert gains[text] > max(gains["Snow"], 0) + 0.02
-    assert np.corrcoef(itself.pixels.ravel(), plain.ravel())[0, 1] > 0.8
-    assert toward(clip, text, variation) > toward(clip, text, model.generate(seed=1)[0])
+    # Any training adds noise, which CLIP takes for something. So another prompt is the control.
+    assert toward(clip, "Sunset", dusk[0]) > max(toward(clip, "Sunset", other) for other in (plain, night[0])) + 0.02
+    assert np.corrcoef(dusk[0].pixels.ravel(), plain.ravel())[0, 1] > 0.8
+    assert toward(clip, "Sunset", dusk[1]) > toward(clip, "Sunset", night[1])
 
 
 def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monkeypatch):
