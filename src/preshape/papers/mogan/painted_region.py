@@ -40,7 +40,7 @@ class PaintedRegion:
             self.cover = feather(region, shapes[-1], FRAME).to(self.device)
             source, known = to_tensor(self.small.pixels, self.device), resize(known, shapes[-1]).to(self.device)
             self.branch = Branch(source, known, shapes, recipe)
-        training = stages(self.branch, region.title, lambda rng: posed(rng.integers(POSES)))
+        training = stages(self.branch, region.title, lambda rng: posed(rng.integers(POSES)), self.cover)
         learn(learner, f"mogan-{'edits' if edits else region.name}", asdict(recipe), self.branch, training)
 
     def variation(self, rng: np.random.Generator, strength: float) -> Change:

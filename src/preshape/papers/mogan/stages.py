@@ -26,10 +26,12 @@ RIM = 4  # pixels round what the critic is shown, or it would hardly see the out
 Posed = Callable[[np.random.Generator], Tensor]  # the source in a random pose
 
 
-def stages(branch: Branch, subject: str, posed: Posed) -> list[Stage]:
+def stages(branch: Branch, subject: str, posed: Posed, cover: Tensor) -> list[Stage]:
+    """`cover` is how far fusion shows each painted pixel."""
+
     def fit(scale: int, schedule: Schedule, rng: torch.Generator, tick: Tick) -> None:
         branch.reset(scale, rng)
-        batches = Batches(branch, scale, posed, schedule.steps // REUSES + 1, rng)
+        batches = Batches(branch, scale, posed, cover, schedule.steps // REUSES + 1, rng)
         networks = branch.scales[scale].parameters(), branch.critic
         train_adversarially(*networks, batches, schedule, branch.recipe.adversarial, rng, tick)
 
@@ -47,11 +49,14 @@ class Batches:
 
     replayable = True
 
-    def __init__(self, branch: Branch, scale: int, posed: Posed, count: int, rng: torch.Generator) -> None:
+    def __init__(
+        self, branch: Branch, scale: int, posed: Posed, cover: Tensor, count: int, rng: torch.Generator
+    ) -> None:
         self.branch, self.scale, self.posed, self.count, self.rng = branch, scale, posed, count, rng
         recipe, source = branch.recipe, branch.source
         self.real, self.rebuilt = branch.seen(source, scale), branch.paint(source, None, scale)
         self.guide, self.framed = branch.guide(source, scale), pad(self.real, RIM)
+        self.cover = resize(cover, branch.shapes[scale])
         height, width = (round(side * recipe.held) for side in branch.shapes[0])
         self.thumbnail = partial(resize, shape=(height, width))
         self.alike = partial(likeness, alpha=recipe.alpha, beta=recipe.beta(scale))
@@ -70,7 +75,9 @@ class Batches:
     def paint(self, turn: int, drawn: Sequence[Tensor]) -> Batch:
         (coarser, guide, wanted, noise), weight = drawn, self.branch.recipe.patches
         fake = self._refined(coarser, guide, noise)
-        loss, fake = self.alike(self.thumbnail(fake), wanted), pad(fake, RIM)
+        loss = self.alike(self.thumbnail(fake), wanted)
+        # Judged as it will be fused, so that the join leaves no ghost.
+        fake = pad(self.real + self.cover * (fake - self.real), RIM)
         return Batch(self.framed, fake, loss + weight * self.distance(fake, turn) if weight else loss)
 
     def reconstruction(self, drawn: Sequence[Tensor]) -> Tensor:
