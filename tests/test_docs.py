@@ -11,7 +11,7 @@ from PIL import Image
 
 import preshape
 from preshape.apps.cli import run
-from preshape.style import learning
+from preshape.style import learning, reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -25,8 +25,8 @@ TINY_PAPER = "--steps 1 --channels 4 --latent 4 --working-size 48"
 def examples_folder(scene, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path / "cache"))
-    for name in ("STYLE_STEPS", "CONTENT_STEPS", "REFERENCE_STEPS"):
-        monkeypatch.setattr(learning, name, 1)
+    for module in (learning, reference):
+        monkeypatch.setattr(module, "STEPS", 1)
     ball = scene[..., 0] > 200
     edited = scene.copy()
     edited[66:90, 88:112] = scene[56:80, 38:62]

@@ -16,9 +16,10 @@ from preshape.io.picture import Picture
 from preshape.settings import Settings
 
 # Raise it with any change to what a seed gives. It keys the cache and the marks, and tests/golden holds it to that.
-VERSION = 6
+VERSION = 7
 
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is finished. Raise to stop
+Preview = Callable[[Picture], None]  # is shown a style while it is being learned
 Weights = dict[str, np.ndarray]
 
 
@@ -32,13 +33,16 @@ class Learner:
     weights: dict[str, Weights] = field(default_factory=dict)  # finished parts only; a model file holds these
     subjects: np.ndarray | None = None  # their grades, on any grid that spans the picture
 
+    preview: Preview | None = None
+
     def __post_init__(self) -> None:
         self._made: dict[object, Any] = {}
         self.lock = threading.RLock()
 
     def __reduce__(self) -> tuple[type[Learner], tuple[object, ...]]:
-        """What can be made again does not travel, and nor does the callback, which belongs to this process."""
-        return Learner, tuple(None if each.name == "progress" else getattr(self, each.name) for each in fields(self))
+        """What can be made again does not travel, and nor do the callbacks, which belong to this process."""
+        local = "progress", "preview"
+        return Learner, tuple(None if each.name in local else getattr(self, each.name) for each in fields(self))
 
     @cached_property
     def digest(self) -> str:

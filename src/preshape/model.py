@@ -18,7 +18,7 @@ from preshape.io.masks import read_mask
 from preshape.io.packing import pack_picture, unpack_picture
 from preshape.io.picture import Picture, PictureLike
 from preshape.io.reading import check_finite, describe, read_picture
-from preshape.learner import Learner, Progress, Weights
+from preshape.learner import Learner, Preview, Progress, Weights
 from preshape.parallel import each_seed, each_seed_forked, may_fork
 from preshape.settings import LARGEST_SEED, MOST_SAMPLES, Background, Kind, Preset, Settings, Tile, check_number
 from preshape.subjects.search import SubjectSearch
@@ -119,6 +119,15 @@ class Model:
     @progress.setter
     def progress(self, progress: Progress | None) -> None:
         self.learner.progress = progress
+
+    @property
+    def preview(self) -> Preview | None:
+        """Called now and then with a small picture, while a style is being learned from words."""
+        return self.learner.preview
+
+    @preview.setter
+    def preview(self, preview: Preview | None) -> None:
+        self.learner.preview = preview
 
     def plan[Result](self, task: Task[Result]) -> Plan[Result]:
         """Check a task's inputs, and learn nothing."""
@@ -314,12 +323,16 @@ class Model:
         style: Style | str | os.PathLike[str] | None = None,
         mask: PictureLike | None = None,
         strength: float = 1.0,
+        stroke_size: float = 1.0,
+        keep_colours: bool = False,
     ) -> list[Sample]:
-        """The picture restyled, and then `n` variations of it. `run` takes a `Stylize` with further settings."""
+        """The picture restyled, and then `n` variations of it. `Stylize` explains the options, and has more."""
         check_number("n", n, 0, MOST_SAMPLES - 1, whole=True)
-        return self.run(
-            Stylize(text=text, content=content, like=like, style=style, mask=mask, strength=strength), n + 1
-        )
+        task = Stylize(
+            text=text, content=content, like=like, style=style, mask=mask, strength=strength, stroke_size=stroke_size,
+            keep_colours=keep_colours,
+        )  # fmt: skip
+        return self.run(task, n + 1)
 
     def learn_style(
         self,

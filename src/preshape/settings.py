@@ -15,10 +15,11 @@ Part = Literal[
 ]  # fmt: skip
 
 USUAL_VARIETY, STRONGEST, SOURCE_PROMPT = 0.7, 2, "a photo"
+STROKE_SIZES, MOST_STEPS = (0.25, 4), 1_000_000
 MOST_SAMPLES, LARGEST_SEED = 1_000_000, 2**32 - 1
 _LIMITS = {
     "working_size": (32, 8192),
-    "steps": (1, 1_000_000),
+    "steps": (1, MOST_STEPS),
     "channels": (4, 256),
     "latent": (4, 256),
     "alpha": (1, 64),

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from preshape import Picture
 from preshape.papers.clip_sspe.clip import Clip, _downloaded
-from preshape.style.adapter import Adapter
-from preshape.style.manners import MANNERS
+from preshape.papers.networks import initialise
+from preshape.style.prompted import PromptStylizer
 from preshape.style.style import Style
 
 
@@ -14,28 +15,29 @@ def clip():
     return Clip(_downloaded(), "cpu", torch.float32)
 
 
-def _style(name, canvas=None):
-    adapter = Adapter(canvas)
-    adapter.start(torch.Generator().manual_seed(0))
-    return Style(name, adapter.eval().requires_grad_(False))
+def _style(name, scene, content):
+    stylizer = PromptStylizer(Picture(scene).digest(), (96, 128), (0, 0, 96, 128), content)
+    return Style(name, stylizer.eval().requires_grad_(False))
 
 
 @pytest.fixture(scope="session")
-def brushed():
-    """An untrained style with plain strokes."""
-    style = _style("brushed")
-    style.adapter.front.take_up(MANNERS[1])
+def brushed(scene):
+    """An untrained style of faint random marks."""
+    style, rng = _style("brushed", scene, content=False), torch.Generator().manual_seed(0)
+    initialise(generator := style.stylizer.generator, rng)
+    for plane, block in zip(generator.planes, generator.blocks, strict=True):
+        plane.normal_(0, 0.2, generator=rng)
+        block.out.weight *= 0.25
     return style
 
 
 @pytest.fixture(scope="session")
 def spotted(scene):
-    """Content that lightens the left half of the scene, and does nothing else."""
-    style = _style("spotted", scene.shape[:2])
-    for parameter in style.adapter.parameters():
-        parameter.zero_()
-    wash = style.adapter.front.washes[0]
-    wash[0, 0, :, : wash.shape[3] // 2] = 0.05
+    """Content that lightens the left half of the scene: one latent is passed straight through the finest block."""
+    style = _style("spotted", scene, content=True)
+    block = (generator := style.stylizer.generator).blocks[0]
+    generator.planes[0][0, 0, :, :64] = 1
+    block.first.weight[0, 3, 1, 1] = block.second.weight[0, 0, 1, 1] = block.out.weight[0, 0] = 1
     return style
 
 

@@ -3,12 +3,15 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
 from preshape import InputError, Model, Picture, load_style
 from preshape.io.container import write_container
 from preshape.io.metadata import Metadata, Resolution
+from preshape.style.prompted import shuffled_places
 from preshape.tasks.generate import Generate
 from preshape.tasks.stylize import Styled, Stylize
 
@@ -24,13 +27,14 @@ def test_strength_scales_the_change(brushed, scene):
     assert np.abs(2 * half - full).max() <= 1
 
 
-def test_a_seed_decides_the_strokes(brushed, scene):
-    first, again, other = (brushed.apply(scene, seed=seed).pixels for seed in (3, 3, 4))
+def test_a_seed_decides_the_strokes_on_another_picture(brushed, scene):
+    first, again, other = (brushed.apply(scene[::-1], seed=seed).pixels for seed in (3, 3, 4))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 
 
 def test_depth_alpha_and_profile_survive(brushed, scene):
+    scene = scene[:, 1:]  # neither version is the picture that the style was fitted to
     opacity = np.random.default_rng(0).integers(0, 65536, (*scene.shape[:2], 1), np.uint16)
     deep = Picture(
         np.dstack([scene.astype(np.uint16) * 257, opacity]),
@@ -60,24 +64,36 @@ def test_a_large_picture_has_the_same_strokes_but_crisper(brushed, scene):
     def fine_detail(pixels):
         return np.abs(ndimage.laplace(pixels.mean(2))).mean()
 
-    small = resized(scene, (260, 200))
-    thumbnail, large = brushed.apply(small).pixels, brushed.apply(resized(small, (1040, 800))).pixels
-    strokes = change(thumbnail, small), change(resized(large, (260, 200)), small)
+    small = resized(scene, (384, 288))
+    thumbnail, large = brushed.apply(small).pixels, brushed.apply(resized(small, (1152, 864))).pixels
+    strokes = change(thumbnail, small), change(resized(large, (384, 288)), small)
     assert np.corrcoef(*map(np.ravel, strokes))[0, 1] > 0.8
-    assert fine_detail(large) > 1.5 * fine_detail(resized(thumbnail, (1040, 800)))
+    assert fine_detail(large) > 1.5 * fine_detail(resized(thumbnail, (1152, 864)))
 
 
 def test_content_keeps_a_large_pictures_own_detail(spotted):
-    grain = np.random.default_rng(0).integers(80, 160, (400, 520, 3), np.uint8)
+    grain = np.random.default_rng(0).integers(80, 160, (600, 800, 3), np.uint8)
     added = change(spotted.apply(grain), grain)
-    assert added[:, :200].mean() == pytest.approx(0.05 * 3 * 127.5, abs=1)
-    assert np.abs(added[:, 320:]).max() <= 1
+    assert added[:, :350].mean() > added[:, 450:].mean() + 20
+    assert added[:, 450:].std() < grain.std() / 5
 
 
-def test_a_wide_sample_is_styled_in_parts_that_join(spotted, scene, monkeypatch):
-    whole = spotted.apply(scene)
-    monkeypatch.setattr("preshape.style.applying.PIXELS_AT_ONCE", 4000)
-    assert np.abs(change(spotted.apply(scene), whole)).max() <= 2
+def test_only_the_fitted_picture_gets_the_marks_in_their_places(brushed, scene):
+    def marks(picture):
+        return ndimage.laplace(change(brushed.apply(picture), picture).mean(2))[:40].ravel()
+
+    other, third = scene.copy(), scene.copy()
+    other[-1, -1], third[-1, -1] = 0, 1
+    assert np.corrcoef(marks(other), marks(third))[0, 1] > 0.99
+    assert abs(np.corrcoef(marks(scene), marks(other))[0, 1]) < 0.3
+
+
+@given(st.integers(1, 150), st.integers(1, 150), st.integers(16, 200), st.integers(0, 9))
+def test_shuffled_places_stay_within_what_was_learned_and_keep_the_marks_size(height, width, side, seed):
+    places = shuffled_places((height, width), np.array([side, 2 * side]), seed)
+    assert places.min() >= 0
+    assert (places <= (side, 2 * side)).all()
+    assert width < 10 or np.median(np.abs(np.diff(places[..., 0], axis=1))) == pytest.approx(1)
 
 
 def test_a_tile_stays_seamless_and_its_map_is_untouched(model, brushed, scene):
@@ -97,7 +113,7 @@ def test_a_tile_stays_seamless_and_its_map_is_untouched(model, brushed, scene):
 def test_content_follows_the_pieces(model, spotted):
     task = Generate(variety=1)
     (plain,), (styled,) = model.run(task), model.run(Styled(task, spotted))
-    from_the_left, lightened = plain.source_map.index % 128 < 64, change(styled, plain).mean(2) > 9
+    from_the_left, lightened = plain.source_map.index % 128 < 64, change(styled, plain).mean(2) > 12
     assert (from_the_left == lightened).mean() > 0.9
     assert (from_the_left == (np.arange(128) < 64)).mean() < 0.85
 
@@ -138,15 +154,27 @@ def test_a_style_applies_without_clip(brushed, tmp_path):
     subprocess.run([sys.executable, "-c", code, tmp_path / "style.safetensors"], check=True)
 
 
-@pytest.mark.parametrize("canvas", [[10**9, 10**9], "wide", [3], [-8, 8]])
-def test_a_style_file_with_a_wrong_header_is_refused(brushed, tmp_path, canvas):
-    write_container(tmp_path / "style", "style", {"name": "x", "canvas": canvas}, brushed.arrays())
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        *({"shape": shape} for shape in ([10**9, 10**9], "wide", [3], [-8, 8])),
+        *({"frame": frame} for frame in ([0, 0, 0, 0], [0, 0, 96, 10**9], None)),
+        {"kind": "oil"},
+        {"kind": "painting"},
+        {"more": 1},
+    ],
+)
+def test_a_style_file_with_a_wrong_header_is_refused(brushed, tmp_path, wrong):
+    header = {"name": "x", "kind": "prompt"} | brushed.stylizer.options
+    write_container(tmp_path / "right", "style", header, brushed.arrays())
+    write_container(tmp_path / "wrong", "style", header | wrong, brushed.arrays())
+    assert load_style(tmp_path / "right").identity() == brushed.identity()
     with pytest.raises(InputError, match="style file is damaged"):
-        load_style(tmp_path / "style")
+        load_style(tmp_path / "wrong")
 
 
 def test_weights_that_are_not_finite_are_refused(brushed, tmp_path):
     arrays = {name: values * np.nan for name, values in brushed.arrays().items()}
-    write_container(tmp_path / "style", "style", {"name": "x", "canvas": None}, arrays)
+    write_container(tmp_path / "style", "style", {"kind": "prompt"} | brushed.stylizer.options, arrays)
     with pytest.raises(InputError, match="not finite"):
         load_style(tmp_path / "style")

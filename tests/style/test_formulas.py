@@ -16,9 +16,8 @@ from preshape.papers.clip_sspe.losses import (
 )
 from preshape.papers.clip_sspe.windows import Window, sliding_windows, stride, window_side
 from preshape.papers.patches import quantiles
-from preshape.papers.tensors import to_tensor
-from preshape.style.flow import LUMA, strokes, tangents
-from preshape.style.statistics import colour_match, layout_correlation, patch_distance
+from preshape.style.smoothing import without_texture
+from preshape.style.statistics import colour_matched, lost_structure
 
 
 def draws(*shape, seed=0):
@@ -68,10 +67,15 @@ def test_equation_22_has_the_papers_weights():
     assert clip_loss(1.0, 10.0, torch.tensor(1000.0), LossWeights()).item() == pytest.approx(3 + 50 + 20)
 
 
-def test_layout_correlation_is_pearsons():
-    a, b = draws(1, 3, 6, 8), draws(1, 3, 6, 8) + draws(1, 3, 6, 8, seed=1)
-    expected = stats.pearsonr(*(np.tensordot(LUMA, each[0].numpy(), 1).ravel() for each in (a, b))).statistic
-    assert layout_correlation(a, b, 8).item() == pytest.approx(expected, abs=1e-5)
+@pytest.mark.parametrize(("contrast", "lost"), [(1, 0), (0.5, 0), (0.2, 0.3), (0, 0.5), (-1, 1.5)])
+def test_lost_structure_is_the_contrast_that_is_missing_whatever_the_tone(contrast, lost):
+    source = draws(1, 3, 32, 32)
+    assert lost_structure(contrast * source + 0.3, source, 0.5).item() == pytest.approx(lost, abs=1e-3)
+
+
+def test_texture_goes_and_an_outline_stays():
+    step = (torch.arange(40) >= 20).float().expand(1, 3, 40, 40) - 0.5
+    assert (without_texture(step + 0.1 * draws(1, 3, 40, 40)) - step).square().mean().sqrt() < 0.04
 
 
 def test_wasserstein_agrees_with_scipy():
@@ -83,25 +87,9 @@ def test_wasserstein_agrees_with_scipy():
 
 def test_colour_match_gives_the_references_mean_and_covariance():
     picture, reference = draws(3, 400), draws(3, 3, seed=1) @ draws(3, 400, seed=2) + 0.5
-    matrix, offset = colour_match(picture.view(1, 3, 20, 20), reference.view(1, 3, 20, 20))
-    matched = (matrix @ picture + offset[:, None]).numpy()
+    matched = colour_matched(picture.view(1, 3, 20, 20), reference.T).reshape(3, 400).numpy()
     np.testing.assert_allclose(matched.mean(1), reference.mean(1), atol=1e-4)
     np.testing.assert_allclose(np.cov(matched), np.cov(reference), atol=0.02)
-
-
-def test_patch_distance_sees_texture_and_not_place(scene):
-    picture = to_tensor(scene / 255)
-    moved, roughened = (
-        patch_distance(other, picture, torch.Generator().manual_seed(0))
-        for other in (picture.roll(32, 3), picture + 0.2 * draws(*picture.shape))
-    )
-    assert moved < roughened / 4
-
-
-def test_strokes_run_along_edges():
-    stripes = torch.arange(64.0).div(3).sin().expand(1, 1, 64, 64)  # upright
-    streaks = strokes(draws(1, 1, 64, 64), tangents(stripes, 3))
-    assert streaks.diff(dim=2).abs().mean() < streaks.diff(dim=3).abs().mean() / 3
 
 
 def test_only_a_loud_tokens_gradient_is_lowered():

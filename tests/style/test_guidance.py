@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from PIL import Image, ImageDraw
 from scipy import spatial
 
 from preshape import Model, Settings
@@ -16,7 +17,7 @@ from preshape.papers.clip_sspe.losses import LossWeights, total_variation
 from preshape.papers.clip_sspe.target import Target
 from preshape.papers.tensors import resize, to_colours, to_tensor
 from preshape.style import learning
-from preshape.style.manners import MANNERS, ClipSimilarity
+from preshape.style.direction import wanted_direction
 from preshape.tasks.stylize import Stylize
 
 TINY_PAPER = Settings(preset="paper", steps=1, channels=4, latent=4, working_size=48)
@@ -85,7 +86,11 @@ def test_equation_23_is_met_by_the_reference_itself(clip, scene, steady):
 
 def test_a_few_steps_move_the_picture_toward_the_prompt_and_are_kept(clip, scene, monkeypatch):
     task = Stylize(content="Sunset", steps=10)
-    (styled,) = Model(scene, device="cpu").run(task)
+    model, previews = Model(scene, device="cpu"), []
+    model.preview = previews.append
+    (styled,) = model.run(task)
+    (preview,) = previews
+    assert np.abs(np.array(preview.to_pil().resize(styled.size), int) - styled.pixels).mean() < 5
     gains = {prompt: toward(clip, prompt, styled) - toward(clip, prompt, scene) for prompt in ("Sunset", "Snow")}
     assert gains["Sunset"] > max(gains["Snow"], 0) + 0.02
     monkeypatch.delattr(learning, "load_clip")
@@ -93,18 +98,9 @@ def test_a_few_steps_move_the_picture_toward_the_prompt_and_are_kept(clip, scene
 
 
 def test_a_text_style_moves_toward_its_prompt_under_the_mask_alone(clip, scene, right_half):
-    (styled,) = Model(scene, device="cpu").run(Stylize(text="Van Gogh style", steps=3, mask=right_half))
+    (styled,) = Model(scene, device="cpu").run(Stylize(text="Van Gogh style", steps=6, mask=right_half))
     assert np.array_equal(styled.pixels[:, :64], scene[:, :64])
     assert toward(clip, "Van Gogh style", styled.pixels[:, 64:]) > toward(clip, "Van Gogh style", scene[:, 64:]) + 0.03
-
-
-@pytest.mark.parametrize("bands", [[0, 1, 2], [0]])
-def test_a_reference_gives_its_colours(clip, scene, bands):
-    reference = (
-        np.random.default_rng(0).normal((200, 90, 40), 20, (50, 70, 3)).clip(0, 255).astype(np.uint8)[..., bands]
-    )
-    (styled,) = Model(scene, device="cpu").run(Stylize(like=reference, steps=1))
-    assert np.abs(styled.pixels.mean((0, 1)) - reference.mean((0, 1))).max() < 20
 
 
 def test_the_paper_preset_guides_every_scale_and_returns_a_picture_nearer_the_prompt(clip, scene, monkeypatch):
@@ -131,10 +127,13 @@ def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monke
     assert np.array_equal(seen[0].target.goal, scene)
 
 
-@pytest.mark.parametrize(
-    ("prompt", "word"),
-    [("Seurat", "pointillism"), ("Braque", "cubism"), ("Hokusai", "woodblock print"), ("Munch", "expressionism")],
-)
-def test_a_painters_name_leads_to_their_manner(clip, prompt, word):
-    similarity = ClipSimilarity(clip, clip.embed_texts([prompt]), is_text=True)
-    assert word in max(MANNERS, key=similarity.to).words
+def test_writing_the_prompt_on_the_picture_gains_nothing(clip, scene):
+    plain = Image.fromarray(scene).resize((224, 224))
+    ImageDraw.Draw(written := plain.copy()).text((50, 20), "origami", "navy", font_size=27)
+    step = (embedded(clip, np.array(written) / 255) - embedded(clip, np.array(plain) / 255))[0]
+    target, picture = Target(goal="origami"), to_tensor(scene / 255)
+    papers, ours = (
+        each[0] / each.norm() for each in (target.direction(clip, picture), wanted_direction(clip, target, picture))
+    )
+    assert step @ papers > 0.05
+    assert abs(step @ ours) < step @ papers / 4

@@ -1,8 +1,8 @@
 import numpy as np
 import torch
 
-from preshape.style.dabs import dabbed
-from preshape.style.planes import planes_of
+from preshape.style.format1.dabs import dabbed
+from preshape.style.format1.planes import planes_of
 
 
 def test_planes_do_not_straddle_a_straight_outline():

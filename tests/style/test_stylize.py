@@ -35,6 +35,10 @@ def photo(scene, tmp_path):
         ({"text": "Monet", "global_weight": 0, "patch_weight": 0}, "both 0"),
         ({"text": "Monet", "clip_weights": "absent.safetensors"}, "no such weights file"),
         ({"like": REFERENCE, "source_prompt": "a sketch"}, "cannot serve source_prompt"),
+        ({"like": REFERENCE, "stroke_size": 9}, "stroke-size is 9"),
+        ({"like": REFERENCE, "vgg_weights": "absent.pth"}, "no such weights file"),
+        ({"text": "Monet", "keep_colours": True}, "cannot serve keep_colours"),
+        ({"style": "oil.safetensors", "stroke_size": 2}, "cannot serve stroke_size"),
         ({"style": "oil.safetensors", "steps": 5}, "cannot serve steps"),
     ],
 )
@@ -52,16 +56,18 @@ def test_the_picture_is_no_reference_for_itself(scene):
         Stylize(like=scene).plan(Picture(scene), Settings())
 
 
-@pytest.mark.parametrize("option", [{"strength": 0.5}, {"steps": 3}, {"mask": REFERENCE}, {"style": "oil"}])
+@pytest.mark.parametrize(
+    "option", [{"strength": 0.5}, {"steps": 3}, {"mask": REFERENCE}, {"style": "oil"}, {"stroke_size": 2}]
+)
 def test_the_paper_preset_names_what_it_cannot_serve(scene, option):
-    with pytest.raises(InputError, match=f"paper preset cannot serve .*{next(iter(option))}"):
+    with pytest.raises(InputError, match=f"paper preset cannot serve .*{next(iter(option)).replace('_', '-')}"):
         Stylize(like=REFERENCE, **option).plan(Picture(scene), Settings(preset="paper"))
 
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "open_clip", None)
     with pytest.raises(MissingExtraError, match=r"pip install '\.\[style\]'"):
-        load_clip.__wrapped__(None, "cpu")
+        load_clip(None, "cpu")
 
 
 def test_unreachable_weights_say_what_to_do(monkeypatch):
@@ -72,15 +78,15 @@ def test_unreachable_weights_say_what_to_do(monkeypatch):
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", offline)
     with pytest.raises(MissingExtraError, match="name it with --clip-weights"):
-        load_clip.__wrapped__(None, "cpu")
+        load_clip(None, "cpu")
 
 
 def test_a_local_weights_file_serves_if_it_is_clips(clip, tmp_path):
-    local = load_clip.__wrapped__(clip_module._downloaded(), clip.device)
+    local = load_clip(clip_module._downloaded(), clip.device)
     assert torch.equal(local.embed_texts(["Oasis"]), clip.embed_texts(["Oasis"]))
     safetensors.torch.save_file({"weight": torch.zeros(1)}, tmp_path / "other.safetensors")
     with pytest.raises(InputError, match="not open_clip's weights"):
-        load_clip.__wrapped__(tmp_path / "other.safetensors", clip.device)
+        load_clip(tmp_path / "other.safetensors", clip.device)
 
 
 def test_the_command_saves_a_style_that_generate_takes(clip, photo, tmp_path):

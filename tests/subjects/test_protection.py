@@ -127,7 +127,7 @@ def test_without_the_networks_it_says_so_and_goes_on_under_another_mark(scene, m
 
     online = preshape.Model(scene)
     mark = online.mark(online.plan(Outpaint(left=20)))
-    monkeypatch.setattr(weights, "_fetched", weights._fetched.__wrapped__)
+    monkeypatch.setattr(weights, "_failures", {})
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", unreachable)
     offline = preshape.Model(scene)

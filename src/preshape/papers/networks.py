@@ -31,7 +31,7 @@ class Stack(nn.Sequential):
     def __init__(self, inputs: int, outputs: int, channels: int, depth: int, normalised: bool = False) -> None:
         layers: list[nn.Module] = []
         for width in [inputs, *[channels] * depth][: depth - 1]:
-            norm = [nn.GroupNorm(channels, channels)] if normalised else []
+            norm = [instance_norm(channels)] if normalised else []
             layers += [Conv2d(width, channels, 3), *norm, nn.LeakyReLU(0.2, inplace=True)]
         super().__init__(*layers, Conv2d(channels, outputs, 3))
         self.margin = depth
@@ -39,6 +39,11 @@ class Stack(nn.Sequential):
     def whole(self, pictures: Tensor) -> Tensor:
         """The output at the input's own size."""
         return self(pad(pictures, self.margin))
+
+
+def instance_norm(channels: int) -> nn.Module:
+    """For one picture at a time, batch normalisation is the same, and its backward pass is many times quicker."""
+    return nn.BatchNorm2d(channels, track_running_stats=False)
 
 
 def markovian_critic(inputs: int, channels: int, depth: int) -> Stack:

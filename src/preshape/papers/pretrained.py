@@ -10,14 +10,16 @@ import safetensors.torch
 import torch
 
 from preshape.errors import InputError, MissingExtraError
-from preshape.io.hub import downloaded
+from preshape.io.hub import Report, downloaded
 
 Weights = dict[str, torch.Tensor]
 
 
-def hub_weights(repository: str, prefixes: tuple[str, ...]) -> Weights:
+def hub_weights(
+    repository: str, prefixes: tuple[str, ...], advice: str = "", progress: Report | None = None
+) -> Weights:
     """The tensors of a Hugging Face model whose names start with one of the prefixes."""
-    with safetensors.safe_open(downloaded(repository), "pt") as file:
+    with safetensors.safe_open(downloaded(repository, advice=advice, progress=progress), "pt") as file:
         return {name: file.get_tensor(name) for name in file.keys() if name.startswith(prefixes)}  # noqa: SIM118
 
 

@@ -7,6 +7,8 @@ from torch import Tensor
 
 from preshape.synthesis.pyramid import Shape, shape_at
 
+LUMA = 0.299, 0.587, 0.114
+
 
 def scale_shapes(finest: Shape, ratio: float, coarsest_side: int) -> list[Shape]:
     """Shapes from coarse to fine, `ratio` apart, starting with a short side near `coarsest_side`. At least two."""
@@ -24,6 +26,19 @@ def enlarge(pictures: Tensor, shape: Shape) -> Tensor:
     if shape_at(shape, 1) == pictures.shape[-2:]:
         return F.interpolate(pictures, scale_factor=2, mode="bilinear")[..., : shape[0], : shape[1]]
     return resize(pictures, shape)
+
+
+def grey(pictures: Tensor) -> Tensor:
+    return (pictures * pictures.new_tensor(LUMA)[:, None, None]).sum(1, keepdim=True)
+
+
+def own_places(shape: Shape) -> Tensor:
+    """(1, H, W, 2): the x and y of each pixel's centre, in -1..1."""
+    return F.affine_grid(torch.eye(2, 3)[None], [1, 1, *shape], align_corners=False)
+
+
+def fetch(pictures: Tensor, places: Tensor) -> Tensor:
+    return F.grid_sample(pictures, places, padding_mode="border", align_corners=False)
 
 
 def to_tensor(colours: np.ndarray, device: torch.device | str = "cpu") -> Tensor:

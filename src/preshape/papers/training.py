@@ -13,7 +13,6 @@ from torch.optim.adam import adam
 
 from preshape.errors import TrainingError
 from preshape.papers.device import quick_convolutions, set_own_threads
-from preshape.papers.replay import Replayed
 
 TURNS = 24  # an objective's arithmetic comes round again after so many steps. It must be even
 Tick = Callable[[], None]  # called after each step
@@ -43,14 +42,10 @@ class Batch(NamedTuple):
 
 
 class Objective(Protocol):
-    """Chance is kept apart from arithmetic, so that a GPU can replay the arithmetic."""
-
-    @property
-    def replayable(self) -> bool:
-        """False if `paint` draws by itself."""
+    """`paint` and `reconstruction` run side by side, so what is random is drawn before either."""
 
     def draw(self) -> Sequence[Tensor]:
-        """All that is random in one step. The shapes are always the same."""
+        """The inputs of one step."""
 
     def paint(self, turn: int, drawn: Sequence[Tensor]) -> Batch: ...
 
@@ -64,19 +59,19 @@ class Optimiser:
     def __init__(self, parameters: Iterable[Tensor], schedule: Schedule) -> None:
         self.parameters, self.schedule = list(parameters), schedule
         self.means, self.squares = ([torch.zeros_like(p) for p in self.parameters] for _ in range(2))
-        self.counts = [torch.zeros((), device=p.device if p.is_cuda else None) for p in self.parameters]
+        self.counts = [torch.zeros(()) for _ in self.parameters]
 
     @torch.no_grad()
     def apply(self, gradients: Sequence[Tensor]) -> None:
-        schedule, done = self.schedule, self.counts[0]
+        schedule, done = self.schedule, int(self.counts[0])
         if schedule.clip is not None:
             scale = (schedule.clip / nn.utils.get_total_norm(gradients)).clamp(max=1)
             gradients = [gradient * scale for gradient in gradients]
-        rate = schedule.rate * (1 + (math.pi / schedule.steps * done).cos()) / 2
+        rate = schedule.rate * (1 + math.cos(math.pi / schedule.steps * done)) / 2
         adam(
             self.parameters, list(gradients), self.means, self.squares, [], self.counts, foreach=True, amsgrad=False,
-            beta1=schedule.betas[0], beta2=schedule.betas[1], lr=rate if done.is_cuda else float(rate), weight_decay=0,
-            eps=1e-8, maximize=False, capturable=done.is_cuda,
+            beta1=schedule.betas[0], beta2=schedule.betas[1], lr=rate, weight_decay=0,
+            eps=1e-8, maximize=False,
         )  # fmt: skip
 
     def steps(self, tick: Tick) -> Iterator[int]:
@@ -126,7 +121,9 @@ def train_adversarially(
     of_generator, of_critic = Optimiser(parameters, schedule), Optimiser(critic.parameters(), schedule)
     device, count = of_critic.parameters[0].device, len(of_critic.parameters)
 
-    def on_the_real(turn: int, real: Tensor, fake: Tensor, epsilon: Tensor, *drawn: Tensor) -> Sequence[Tensor]:
+    def on_the_real(
+        turn: int, real: Tensor, fake: Tensor, epsilon: Tensor, drawn: Sequence[Tensor]
+    ) -> Sequence[Tensor]:
         with quick_convolutions(device):
             loss = -critic(real).float().mean()
             if turn % 2:
@@ -144,19 +141,18 @@ def train_adversarially(
         loss = batch.loss - adversarial.weight * (slope * batch.fake).sum()
         return batch, [*found, *gradients(loss, of_generator.parameters)]
 
-    def step(turn: int, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
-        work = partial(on_the_real, turn, *tensors)
+    def step(turn: int, real: Tensor, fake: Tensor, epsilon: Tensor, drawn: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        work = partial(on_the_real, turn, real, fake, epsilon, drawn)
         # A GPU gains nothing from a second thread, and MPS crashes under one.
         pending = second.submit(work).result if device.type == "cpu" else work
-        batch, found = on_the_fake(turn, tensors[3:])
+        batch, found = on_the_fake(turn, drawn)
         totals = [a + b for a, b in zip(found, pending(), strict=True)]
         of_critic.apply(totals[:count])
         of_generator.apply(totals[count:])
         return batch.real, batch.fake.detach()
 
-    run = Replayed(step, device) if device.type == "cuda" and objective.replayable else step
     real, fake = (each.detach() for each in objective.paint(0, objective.draw())[:2])
     with ThreadPoolExecutor(1, initializer=set_own_threads, initargs=(1,)) as second:
         for number in of_generator.steps(tick):
             epsilon = torch.rand(len(fake), 1, 1, 1, generator=rng) * (not adversarial.penalty_at_fake)
-            real, fake = run(number % TURNS, [real, fake, epsilon.to(device, non_blocking=True), *objective.draw()])
+            real, fake = step(number % TURNS, real, fake, epsilon.to(device, non_blocking=True), objective.draw())

@@ -1,64 +1,61 @@
-"""From the working size to the picture's own, with strokes that stay in proportion and crisp.
+"""From the working size to the photo's own, so that the paint is sharp and the scene keeps its fine lines.
 
-Where the source's detail came through the style, the source supplies it at full size. The rest is paint, which is
-doubled in size step by step. Each time it is smoothed along its strokes, sharpened across them and given bristles.
+The size about doubles at each step. Where the photo's edges came through the style, the photo supplies their next
+octave. The paint's own next octave is fetched from an example by patch synthesis.
 """
 
 import math
 
-import torch
-import torch.nn.functional as F
-from torch import Tensor
+import numpy as np
+from scipy import ndimage
 
-from preshape.papers.networks import pad
-from preshape.papers.tensors import resize
-from preshape.style.flow import along, blur, grey, strokes, tangents
+from preshape.style.stylizer import Photo
+from preshape.style.working import SHARP, shape_with
+from preshape.synthesis.pyramid import resized, shape_at
+from preshape.synthesis.super_resolution import missing_detail
 
-MOST_PAINTED_PIXELS = 7_000_000  # bounds the time and the memory; past it, paint is only resampled
-SHARPENING, BRISTLES = 1.8, 0.8
+FADING = 0.6  # of the photo's detail, at each step. At 100% a painting shows paint, and not a photo's grain
 
 
-def surviving_detail(styled: Tensor, real: Tensor, photographic: bool) -> Tensor:
-    """(1, 1, h, w) in 0..1: how much of the source's finest detail to keep near each place.
+def enlarged(
+    styled: np.ndarray, photo: Photo, example: np.ndarray, stroke_size: float = 1.0, photographic: bool = False
+) -> np.ndarray:
+    """If `photographic`, all of the photo's detail that came through is kept, and the example only fills in."""
+    full, rng = photo.colours.shape[:2], np.random.default_rng(photo.seed)
+    zoom = math.sqrt(math.prod(full) / styled[..., 0].size)
+    if zoom < 1.1:
+        return resized(styled, full, SHARP)
+    source = photo.colours if photographic else photo.colours.mean(2, keepdims=True)
+    coarser = resized(source, styled.shape[:2], SHARP)
+    kept = surviving_detail(styled, coarser, photographic)
+    for level in reversed(range(max(round(math.log2(zoom)), 1))):
+        photo.report("Strokes", 1 / 4 ** (level + 1))
+        shape = shape_at(full, level)
+        ratio, real = math.sqrt(math.prod(shape) / styled[..., 0].size), resized(source, shape, SHARP)
+        share = resized(kept, shape)
+        styled = resized(styled, shape, SHARP) + share * (real - resized(coarser, shape, SHARP))
+        detail = missing_detail(styled, _at_most(example, photo.source_area / 4**level * stroke_size**2), ratio, rng)
+        styled += detail * (1 - share.clip(0, 1)) if photographic else detail
+        coarser, kept = real, kept if photographic else FADING * kept
+    return styled
 
-    A photograph keeps what came through, which is the local slope of new detail on old. A painting keeps it only where
-    nothing else was added, by a high power of their correlation. Places that are flat in both count as kept.
+
+def surviving_detail(styled: np.ndarray, real: np.ndarray, photographic: bool) -> np.ndarray:
+    """For each channel, the local slope of the styled picture's finest detail on the real one's.
+
+    A photograph keeps its grain where both are flat. A painting takes the square, and so keeps only plain edges.
     """
-    new, old = (tones - blur(tones, 1) for tones in (grey(styled), grey(real)))
-    shared, new_power, old_power = (blur(torch.cat([new * old, new * new, old * old], 1), 4) + 1e-5).split(1, 1)
+    new, old = (each - ndimage.gaussian_filter(each, 1.2, axes=(0, 1)) for each in (styled, real))
+    shared, power = (ndimage.gaussian_filter(each, 3, axes=(0, 1)) for each in (new * old, old * old))
     if photographic:
-        return (shared / old_power).clamp(0, 1)
-    return (shared / (new_power * old_power).sqrt()).clamp(0, 1) ** 8
+        return ((shared + 1e-5) / (power + 1e-5)).clip(0, 1)
+    return (shared / (power + 2e-4)).clip(0, 1) ** 2
 
 
-def enlarged_change(styled: Tensor, real: Tensor, original: Tensor, photographic: bool, rng: torch.Generator) -> Tensor:
-    """What to add to `original`, given that `real`, the same picture at the working size, became `styled`."""
-    shape = original.shape[-2], original.shape[-1]
-    if shape == real.shape[-2:]:
-        return styled - real
-    kept = surviving_detail(styled, real, photographic)
-    paint = styled - kept * real
-    most = 0 if photographic else min(2 * math.prod(shape), MOST_PAINTED_PIXELS)  # a photograph takes no bristles
-    while 4 * paint[0, 0].numel() <= most:
-        paint = _doubled(paint, rng)
-    change = F.interpolate(paint.contiguous(memory_format=torch.channels_last), shape, mode="bicubic")
-    return change.addcmul_(resize(kept - 1, shape), original)
-
-
-def _doubled(paint: Tensor, rng: torch.Generator) -> Tensor:
-    tones = grey(paint)
-    roughness = blur((tones - blur(tones, 1)).abs(), 2)
-    paint = F.interpolate(paint.contiguous(), scale_factor=2, mode="bicubic")
-    flow = tangents(grey(paint), 2.5)
-    paint = along(paint, flow, (2, 1))
-    # Held between its neighbours' extremes, an edge gets steeper and gains no halo.
-    around = pad(paint, 1).contiguous()
-    paint = (paint + SHARPENING * (paint - blur(paint, 1.5))).clamp(-_largest(-around), _largest(around))
-    bristles = strokes(blur(torch.randn(1, 1, *paint.shape[-2:], generator=rng), 0.6), flow)
-    return paint + BRISTLES * F.interpolate(roughness, scale_factor=2, mode="bilinear") * bristles
-
-
-def _largest(values: Tensor) -> Tensor:
-    """In each 3x3 window. Torch's pooling is much slower, since it also finds where."""
-    rows = values[..., :-2, :].maximum(values[..., 1:-1, :]).maximum(values[..., 2:, :])
-    return rows[..., :-2].maximum(rows[..., 1:-1]).maximum(rows[..., 2:])
+def _at_most(example: np.ndarray, area: float) -> np.ndarray:
+    """An example is never enlarged. Past its own size its strokes serve again, at a size where they are sharp."""
+    if area <= 1.5 * example[..., 0].size:
+        return resized(example, shape_with(min(area, example[..., 0].size), example.shape), SHARP)
+    sizes = [resized(example, shape_with(example[..., 0].size / 2**k, example.shape), SHARP) for k in range(4)]
+    sharpness = np.array([np.abs(ndimage.laplace(each.mean(2))).mean() for each in sizes])
+    return sizes[np.argmax(sharpness >= 0.7 * sharpness.max())]

@@ -27,7 +27,7 @@ class SubjectSearch:
                 learner.subjects = entry[1]["mask"]
             else:
                 try:
-                    weight_files(self.weights)
+                    weight_files(self.weights, learner.progress)
                 except MissingExtraError as error:
                     self.wanted = False
                     warnings.warn(f"{error}, so subjects may be cut; --subject-weights takes local files", stacklevel=2)

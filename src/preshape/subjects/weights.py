@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import safetensors
 import safetensors.numpy
 
 from preshape.errors import InputError, MissingExtraError
-from preshape.io.hub import downloaded
+from preshape.io.hub import Report, downloaded
 from preshape.subjects.layers import Layer
 
 # Both are under the Apache licence 2.0. Each is known by a tensor that only it has.
@@ -18,12 +17,13 @@ NETWORKS = {
     "timm/vit_small_patch14_reg4_dinov2.lvd142m": "reg_token",
 }
 FILE = "model.safetensors"
+_failures: dict[str, str] = {}  # by repository, so that a folder of pictures waits for the network only once
 
 
-def weight_files(given: Sequence[str | os.PathLike[str]] = ()) -> list[Path]:
+def weight_files(given: Sequence[str | os.PathLike[str]] = (), progress: Report | None = None) -> list[Path]:
     """In the order of NETWORKS. Those that are not given are downloaded once. MissingExtraError if that fails."""
     local = {_repository_of(Path(path)): Path(path) for path in given}
-    return [local.get(repository) or _downloaded(repository) for repository in NETWORKS]
+    return [local.get(repository) or _downloaded(repository, progress) for repository in NETWORKS]
 
 
 def load_networks(files: Sequence[Path]) -> list[Layer]:
@@ -39,16 +39,10 @@ def _repository_of(path: Path) -> str:
         raise InputError(f"{path}: is not the {FILE} of {' or of '.join(NETWORKS)}") from None
 
 
-def _downloaded(repository: str) -> Path:
-    if isinstance(found := _fetched(repository), Path):
-        return found
-    raise MissingExtraError(found)
-
-
-@cache
-def _fetched(repository: str) -> Path | str:
-    """The file, or why it cannot be had. A folder of pictures then waits for the network only once."""
-    try:
-        return downloaded(repository, FILE)
-    except MissingExtraError as error:
-        return str(error)
+def _downloaded(repository: str, progress: Report | None) -> Path:
+    if repository not in _failures:
+        try:
+            return downloaded(repository, FILE, progress=progress)
+        except MissingExtraError as error:
+            _failures[repository] = str(error)
+    raise MissingExtraError(_failures[repository])

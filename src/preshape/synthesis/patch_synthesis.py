@@ -23,6 +23,7 @@ HUE = 2.5  # the weight of a difference in hue, beside one in lightness
 UNUSABLE = 0.005  # the cost of a patch of which only the centre may be used
 USE, JUMP = 0.0004, 0.35  # see `Costs`
 ROUNDS = 8, 4, 3, 2  # of matching and voting, from the coarsest scale on
+PASSES = 4  # of matching alone
 AGREEMENT = 0.25  # of the usual error: a patch that errs by so much more has 1 / e of the vote
 DENSE = 6000  # places. Where there are more, every second row and column is matched
 NEAR = 27  # pixels: how far a match is looked for at the fine scales
@@ -59,7 +60,7 @@ def synthesise(scales: Sequence[Scale], rng: np.random.Generator, field: Array |
     for number, scale in enumerate(scales):
         matcher, guessed = _Matcher(scale), field is None
         if field is None:
-            field = rng.choice(np.argwhere(matcher.allowed), scale.known.shape).astype(np.int32)
+            field = matcher.guess(rng)
         else:
             field = onto(matcher.allowed, finer(field, scale.known.shape, 1) if number else field)
         for turn in range(ROUNDS[min(number, len(ROUNDS) - 1)]):
@@ -68,6 +69,14 @@ def synthesise(scales: Sequence[Scale], rng: np.random.Generator, field: Array |
                 matcher.improve(field, estimate, NEAR if number > 2 else max(scale.usable.shape), rng)
     assert field is not None
     return onto(matcher.allowed, field)
+
+
+def nearest_patches(scale: Scale, rng: np.random.Generator) -> Array:
+    """The field for a target that stays as it is."""
+    field = (matcher := _Matcher(scale)).guess(rng)
+    for _ in range(PASSES):
+        matcher.improve(field, scale.target, max(scale.usable.shape), rng)
+    return field
 
 
 def finer(field: Array, shape: Shape, levels: int) -> Array:
@@ -134,6 +143,9 @@ class _Matcher:
         self.costs = Costs(float(scale.distance[0]), float(scale.distance[1]), float(USE / fair), JUMP)
         self.box, self.backward = bounds(self.active), True
         self.rim = np.ascontiguousarray((scale.known & grown(~scale.known, 1))[self.box])
+
+    def guess(self, rng: np.random.Generator) -> Array:
+        return rng.choice(np.argwhere(self.allowed), self.scale.known.shape).astype(np.int32)
 
     def improve(self, field: Array, estimate: Array, radius: int, rng: np.random.Generator) -> None:
         target = Patches.of(estimate, self.scale.guide, self.scale.trust)

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from preshape.io.picture import Picture
-from preshape.parallel import in_bands
 from preshape.synthesis.completion import finest_level
-from preshape.synthesis.kernel import Array, kernel
+from preshape.synthesis.kernel import Array
+from preshape.synthesis.patch_blending import blended
 from preshape.synthesis.patch_synthesis import Scale, finer, onto, pieces_of, places_of, synthesise, with_grain
 from preshape.synthesis.pyramid import Shape, enlarged, reduced, reduced_mask, resized
 from preshape.synthesis.rendering import render
@@ -71,11 +71,7 @@ class Redrawer:
         if self.whole.swatches is not None:  # mixing would give colours that it lacks
             return source.with_pixels(fetch(source.pixels))
         values = np.ascontiguousarray(source.measured())
-        mixed = np.empty((*shape, values.shape[2]), values.dtype)
-        limits = np.array([values.min(0).min(0), values.max(0).max(0)], np.float64)
-        tones = self._tones(values, field, level)
-        rest = field, tones, level, np.ascontiguousarray(self.usable), limits, source.alpha, values.dtype.kind != "f"
-        in_bands(lambda top, bottom: _blend(values, *rest, top, np.empty(values.shape[2]), mixed[top:bottom]), *shape)
+        mixed = blended(values, field, level, shape, self._tones(values, field, level), self.usable, source.alpha)
         mixed[self.known] = values[*homes.T]
         return source.with_mixed(mixed, fetch)
 
@@ -91,37 +87,3 @@ class Redrawer:
 
 def _coarser(field: Array, level: int) -> Array:
     return field[:: 1 << level, :: 1 << level] >> level
-
-
-@kernel
-def _blend(
-    values: Array, field: Array, tones: Array, level: int, usable: Array, limits: Array, alpha: bool, whole: bool,
-    top: int, sums: Array, result: Array,
-) -> None:  # fmt: skip
-    """Each pixel is a mean of the nine patches round it, at every second place of the field, by a quadratic B-spline.
-
-    Cuts between the patches would leave steps in every outline that has been turned.
-    """
-    (height, width, bands), spacing = values.shape, 2 << level
-    for y in range(top, top + len(result)):
-        for x in range(result.shape[1]):
-            near_y, near_x = (y + spacing // 2) // spacing, (x + spacing // 2) // spacing
-            v, u, total, seen = y / spacing - near_y, x / spacing - near_x, 0.0, 0.0
-            for c in range(bands):
-                sums[c] = 0
-            for i in range(-1, 2):
-                for j in range(-1, 2):
-                    a = min(max(2 * (near_y + i), 0), field.shape[0] - 1)
-                    b = min(max(2 * (near_x + j), 0), field.shape[1] - 1)
-                    row, column = y + ((field[a, b, 0] - a) << level), x + ((field[a, b, 1] - b) << level)
-                    row, column = min(max(row, 0), height - 1), min(max(column, 0), width - 1)
-                    weight = (0.5 + i * v) ** 2 / 2 if i else 0.75 - v * v
-                    weight *= ((0.5 + j * u) ** 2 / 2 if j else 0.75 - u * u) * (1.0 if usable[row, column] else 1e-9)
-                    # The colour of a clear pixel is not seen, so it must not spread.
-                    shown = weight * (values[row, column, bands - 1] + 1e-6 if alpha else 1.0)
-                    total, seen = total + weight, seen + shown
-                    for c in range(bands):
-                        sums[c] += (shown if c < bands - alpha else weight) * (values[row, column, c] + tones[a, b, c])
-            for c in range(bands):
-                value = min(max(sums[c] / (seen if c < bands - alpha else total), limits[0, c]), limits[1, c])
-                result[y - top, x, c] = np.rint(value) if whole else value

@@ -12,7 +12,16 @@ from preshape.io.masks import read_mask
 from preshape.io.picture import Picture, PictureLike
 from preshape.io.reading import describe, read_picture
 from preshape.learner import Learner
-from preshape.settings import SOURCE_PROMPT, STRONGEST, LossWeights, Settings, check_number
+from preshape.settings import (
+    MOST_STEPS,
+    SOURCE_PROMPT,
+    STROKE_SIZES,
+    STRONGEST,
+    LossWeights,
+    Settings,
+    check_choice,
+    check_number,
+)
 from preshape.tasks.methods import method_for
 from preshape.tasks.methods.method import styled
 from preshape.tasks.options import given
@@ -20,7 +29,10 @@ from preshape.tasks.task import Plan, Sample, Sampler, Task
 
 if TYPE_CHECKING:
     from preshape.papers.clip_sspe.target import Target
+    from preshape.style.reference import Reference
     from preshape.style.style import Style
+
+FOR_CLIP = "source_prompt", "global_weight", "patch_weight", "tv_weight", "clip_weights"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +40,9 @@ class Stylize:
     """Seed 0 is the picture itself restyled, and the later seeds are variations of it.
 
     Give one of `text` (a style in words), `content` (something that should form), `like` (a picture in the style)
-    and `style` (one learned before). `mask` confines the change, and `strength` scales it, from 0 to 2. The three
-    weights are those of Eq. 22. `clip_weights` is a local file of CLIP's weights.
+    and `style` (one learned before). `mask` confines the change, and `strength` scales it, from 0 to 2. With `like`,
+    `stroke_size` scales the strokes, and `keep_colours` keeps the photo's own. The three weights are those of Eq. 22.
+    `clip_weights` and `vgg_weights` are local files in place of the downloads.
     """
 
     text: str | None = None
@@ -44,12 +57,16 @@ class Stylize:
     tv_weight: float = LossWeights.variation
     steps: int | None = None
     clip_weights: str | os.PathLike[str] | None = None
+    stroke_size: float = 1.0
+    keep_colours: bool = False
+    vgg_weights: str | os.PathLike[str] | None = None
 
     def plan(self, picture: Picture, settings: Settings) -> Plan[Sample]:
         method = method_for(settings)
         check_number("strength", self.strength, 0, STRONGEST)
         method.refuse(**given(self), style_steps=self.steps is not None)
-        return method.stylize(picture, self._goal(picture), self.steps, self._mask(picture), float(self.strength))
+        goal = self._goal(picture, method.guides_by_clip)
+        return method.stylize(picture, goal, self.steps, self._mask(picture), float(self.strength))
 
     def learn(self, learner: Learner) -> Style:
         """The style alone, to save or to put on other samples."""
@@ -57,20 +74,26 @@ class Stylize:
         from preshape.style.style import Style
 
         method_for(learner.settings).refuse("save_style")
-        goal = self._goal(learner.picture)
+        goal = self._goal(learner.picture, by_clip=False)
         return goal if isinstance(goal, Style) else learn_style(learner, goal, self.steps, self._mask(learner.picture))
 
     def _mask(self, picture: Picture) -> np.ndarray | None:
         return None if self.mask is None else read_mask(self.mask, picture.size, "style")
 
-    def _goal(self, picture: Picture) -> Style | Target:
+    def _goal(self, picture: Picture, by_clip: bool) -> Style | Target | Reference:
         self._check_one_goal()
-        if self.style is None:
-            return self._target(picture)
-        learning = "source_prompt", "global_weight", "patch_weight", "tv_weight", "steps", "clip_weights"
-        if names := [name for name in learning if given(self)[name]]:
-            raise InputError(f"a style file is learned already, so it cannot serve {' or '.join(names)}")
-        return _read_style(self.style)
+        if self.style is not None:
+            self._refuse("a style file is learned already", *FOR_CLIP, "steps", "stroke_size", "keep_colours")
+            return _read_style(self.style)
+        if self.steps is not None:
+            check_number("style-steps", self.steps, 1, MOST_STEPS, whole=True)
+        if self.like is None:
+            self._refuse("a style by words has no painting", "stroke_size", "keep_colours")
+        return self._target(picture) if self.like is None or by_clip else self._reference(self.like, picture)
+
+    def _refuse(self, reason: str, *options: str) -> None:
+        if names := [name for name in options if given(self)[name]]:
+            raise InputError(f"{reason}, so it cannot serve {' or '.join(names)}")
 
     def _check_one_goal(self) -> None:
         names = [name for name in ("text", "content", "like", "style") if getattr(self, name) is not None]
@@ -84,10 +107,8 @@ class Stylize:
             check_number(name, getattr(self, name), 0, 1000)
         if not (self.global_weight or self.patch_weight):
             raise InputError("global_weight and patch_weight are both 0, so nothing would guide the picture")
-        if self.steps is not None:
-            check_number("style-steps", self.steps, 1, 1_000_000, whole=True)
         return Target(
-            goal=self._prompt() if self.like is None else self._reference(self.like, picture),
+            goal=self._prompt() if self.like is None else self._painting(self.like, picture),
             source_prompt=self.source_prompt,
             content=self.content is not None,
             weights=LossWeights(float(self.global_weight), float(self.patch_weight), float(self.tv_weight)),
@@ -102,9 +123,20 @@ class Stylize:
             raise InputError(f"{name} and source_prompt are both {prompt!r}, so there is no direction between them")
         return str(prompt)
 
-    def _reference(self, like: PictureLike, picture: Picture) -> Picture:
-        if self.source_prompt != SOURCE_PROMPT:
-            raise InputError("like starts from the picture itself, so it cannot serve source_prompt")
+    def _reference(self, like: PictureLike, picture: Picture) -> Reference:
+        from preshape.style.reference import Reference
+
+        check_number("stroke-size", self.stroke_size, *STROKE_SIZES)
+        check_choice("keep-colours", self.keep_colours, (True, False))
+        return Reference(
+            painting=self._painting(like, picture),
+            stroke_size=float(self.stroke_size),
+            keep_colours=bool(self.keep_colours),
+            vgg_weights=_weights_file(self.vgg_weights),
+        )
+
+    def _painting(self, like: PictureLike, picture: Picture) -> Picture:
+        self._refuse("like starts from the picture itself", "source_prompt")
         reference = read_picture(like)
         if reference.digest() == picture.digest():
             raise InputError(f"{describe(like)}: the reference is the picture itself, so there is nothing to change")
@@ -125,7 +157,7 @@ class Styled:
 
         def start(learner: Learner) -> Sampler:
             sampler = plain.start(learner)
-            return lambda seed: styled(sampler(seed), picture, style, self.strength)
+            return lambda seed: styled(sampler(seed), learner, style, self.strength)
 
         return replace(plain, identity=[plain.identity, style.identity(), float(self.strength)], start=start)
 

@@ -12,7 +12,7 @@ from preshape.apps.batch.dispatch import dispatch
 from preshape.apps.batch.sources import sources_in
 from preshape.apps.cli import run
 from preshape.papers import learning
-from preshape.style.adapter import Adapter
+from preshape.style.prompted import PromptStylizer
 from preshape.style.style import Style
 
 
@@ -46,7 +46,7 @@ def test_masks_and_styles_travel_with_their_jobs(here, draft, contents, jobs):
         mask = np.zeros((48, 64), np.uint8)
         mask[30:40, 10 + index : 20 + index] = 255
         Image.fromarray(mask).save(here / "masks" / f"{name}.png")
-    Style("plain", Adapter()).save("plain.style")
+    Style("plain", PromptStylizer("", (16, 16), (0, 0, 16, 16), content=True)).save("plain.style")
     options = ["-n", "1", "--style", "plain.style", *draft]
     assert run(["generate", "pictures", "--keep", "masks", "--jobs", "1", *options]) == 0
     assert run(["generate", "pictures/d.bmp", "--keep", "masks/d.png", "-o", "single", *options]) == 0

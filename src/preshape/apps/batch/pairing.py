@@ -70,8 +70,8 @@ def _read(option: str, file: Path | Carry) -> object:
         from preshape import load_style
 
         return load_style(file)
-    # CLIP's weights are too large to send with every job.
-    return file if option == "clip_weights" else (read_map if option in _MASKS else read_picture)(file)
+    # A network's weights are too large to send with every job.
+    return file if option.endswith("_weights") else (read_map if option in _MASKS else read_picture)(file)
 
 
 def _with_files(value: Any, change: Callable[[str, Path | Carry], object], option: str = "") -> Any:

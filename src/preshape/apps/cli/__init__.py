@@ -45,6 +45,7 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and seeds use the cores better
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # on a busy machine, threads that spin are ten times as slow
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
     parallel.own_process = True
     status = run()

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from preshape.apps.cli.console import progress_bar, say
+from preshape.apps.cli.console import previews, progress_bar, say
 from preshape.apps.cli.options import Opening, Sharing, Writing
 from preshape.errors import InputError
 
@@ -46,7 +46,8 @@ def _write_for_picture(source: Path, task: Task[Sample], n: int, writing: Writin
             contact_sheet([model.picture]).suffix(sheet.suffix)
         for note in output.plan.notes:
             say(f"Note: {note}.")
-        made = output.write(writing.out, seeds)
+        with previews(model):
+            made = output.write(writing.out, seeds)
     if sheet and needs_writing(sheet, mark, inputs, writing.force):
         page = contact_sheet(chain([model.picture], map(read_picture, shown)))
         page.with_metadata(credits={"Software": signature(mark)}).save(sheet)

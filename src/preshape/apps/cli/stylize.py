@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Group, Parameter
 
-from preshape.apps.cli.console import progress_bar, say
-from preshape.apps.cli.options import OPENING, PAPERS, WHOLE, WRITING, Opening, Source, Writing
+from preshape.apps.cli.console import previews, progress_bar, say
+from preshape.apps.cli.options import OPENING, PAPERS, WHOLE, WRITING, Flag, Opening, Source, Writing
 from preshape.apps.cli.sampling import write_samples
 from preshape.errors import InputError
 from preshape.settings import MOST_SAMPLES, SOURCE_PROMPT, LossWeights, check_number
@@ -41,7 +41,7 @@ class Styling:
 @Parameter(name="*", group=PAPERS)
 @dataclass(frozen=True, kw_only=True)
 class Guiding:
-    """How CLIP guides.
+    """How a style is learned.
 
     Parameters
     ----------
@@ -57,6 +57,8 @@ class Guiding:
         Training steps for the style.
     clip_weights
         A local file of CLIP ViT-B/32's weights, in open_clip's form.
+    vgg_weights
+        A local file of VGG16's weights, in torchvision's form, for --like.
     """
 
     source_prompt: str = SOURCE_PROMPT
@@ -65,6 +67,7 @@ class Guiding:
     tv_weight: float = LossWeights.variation
     steps: Annotated[int | None, WHOLE, Parameter(name="--style-steps")] = None
     clip_weights: Path | None = None
+    vgg_weights: Path | None = None
 
 
 STYLING, GUIDING = Styling(), Guiding()
@@ -80,6 +83,8 @@ def stylize(
     style: Path | None = None,
     mask: Path | None = None,
     strength: float = 1.0,
+    stroke_size: float = 1.0,
+    keep_colours: Flag = False,
     n: Annotated[int, WHOLE, Parameter(name="-n")] = 0,
     save_style: Path | None = None,
     writing: Writing = WRITING,
@@ -102,6 +107,10 @@ def stylize(
         Change only this region: white on black, or strokes on transparency.
     strength
         How much of the change, from 0 to 2.
+    stroke_size
+        With --like: the size of the strokes, from 0.25 to 4.
+    keep_colours
+        With --like: keep the photo's colours.
     n
         How many variations, beside the picture itself. With --seed, only variations are made.
     save_style
@@ -114,6 +123,7 @@ def stylize(
 
     check_number("n", n, 0, MOST_SAMPLES - 1, whole=True)
     task = Stylize(text=text, content=content, like=like, style=style, mask=mask, strength=strength, **asdict(guiding))
+    task = replace(task, stroke_size=stroke_size, keep_colours=keep_colours)
     if save_style:
         if source.is_dir():
             raise InputError(f"{source}: is a folder, and --save-style keeps the style of one picture")
@@ -123,7 +133,10 @@ def stylize(
             mark = Output(model, replace(task, strength=1.0)).mark
             wanted = needs_writing(save_style, mark, [*opening.inputs(source), *files_of(task)], writing.force)
             if wanted:
-                model.learn_style(task).save(save_style)
+                with previews(model):
+                    (learned := model.learn_style(task)).save(save_style)
+                if learned.holds_painting:
+                    say(f"Note: {save_style} contains the painting, so share it only as you would the painting.")
         say(f"{'Saved' if wanted else 'Already saved:'} {save_style}.")
         task = Stylize(style=save_style, mask=mask, strength=strength)
     return write_samples(source, task, max(n, 1) if writing.seed else n + 1, writing, opening)

@@ -17,6 +17,7 @@ def ui(
     browser: bool = True,
     style_steps: MaybeWhole = None,
     clip_weights: Path | None = None,
+    vgg_weights: Path | None = None,
     opening: Opening = OPENING,
 ) -> None:
     """Do every task on a web page that only this computer can reach.
@@ -31,6 +32,8 @@ def ui(
         Training steps for a style.
     clip_weights
         A local file of CLIP ViT-B/32's weights, in open_clip's form.
+    vgg_weights
+        A local file of VGG16's weights, in torchvision's form.
     """
     check_number("port", port, 0, 65535, whole=True)
     if find_spec("gradio") is None:
@@ -44,6 +47,7 @@ def ui(
         if browser:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    device, style_options = opening.networks.device, {"steps": style_steps, "clip_weights": clip_weights}
+    device = opening.networks.device
+    style_options = {"steps": style_steps, "clip_weights": clip_weights, "vgg_weights": vgg_weights}
     check_device(device)
     serve(port, Setup(opening.settings, device, opening.networks.cache, opening.keep_metadata, style_options), ready)

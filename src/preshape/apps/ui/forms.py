@@ -102,7 +102,7 @@ def editing() -> Iterator[Action]:
 def styling() -> Iterator[Action]:
     _hint(
         "You get your picture restyled, then variations of it. Brush a part to change only that. "
-        "The first style downloads CLIP, a model of 600 MB."
+        "The first style by words, and the first by a picture, each download a model of 600 MB."
     )
     words = gr.Textbox(label="Style in words", placeholder="Van Gogh style", max_length=300)
     forms = gr.Checkbox(label="The words name something that should appear, such as Oasis")

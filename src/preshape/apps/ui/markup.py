@@ -46,6 +46,8 @@ def status(work: Work | None, error: str | None, notes: list[str]) -> str:
         doing = "Stopping" if work.stopped else _STAGES.get(re.split("[ ,]", work.stage)[0], work.stage)
         share = f'value="{work.pace.share:.3f}"' if 0 < work.pace.share < 1 else ""
         parts.append(f"<p>{_text(doing)}{_time_left(work.pace.seconds_left)}</p><progress {share}></progress>")
+        if work.preview:
+            parts.append(f'<img src="{_text(work.preview)}" alt="The style so far" height="200">')
     elif work and not error:
         parts.append("<p>Stopped. What was made is below.</p>" if work.stopped else "<p>Done.</p>")
     return f'<div role="status">{"".join(parts)}</div>'

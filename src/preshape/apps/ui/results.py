@@ -6,6 +6,7 @@ from pathlib import Path
 from preshape.apps.ui.request import TaskRequest
 from preshape.apps.ui.store import FileStore
 from preshape.apps.ui.work import Work
+from preshape.io.picture import Picture
 from preshape.io.reading import read_picture
 from preshape.output import Output
 
@@ -30,7 +31,11 @@ class Results:
 
     def make(self, output: Output, work: Work) -> None:
         model = output.model
-        model.progress = work.report
+
+        def show(picture: Picture) -> None:
+            work.preview = self.store.address(self.store.put_preview(picture).name)
+
+        model.progress, model.preview = work.report, show
         for seed, files in zip(self.seeds, output.encoded(list(self.seeds)), strict=True):
             file = preview = self.store.put(output.names(seed)[-1].name, files[-1])
             size = model.picture.size

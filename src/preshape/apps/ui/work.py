@@ -17,6 +17,7 @@ class Work:
     def __init__(self, do: Callable[[Work], None], before: Work | None = None) -> None:
         self.stage, self.pace, self.stopped = "Starting", Pace(), False
         self.error: str | None = None
+        self.preview: str | None = None  # its address
         self._thread = threading.Thread(target=self._run, args=(do, before), daemon=True)
         self._thread.start()
 

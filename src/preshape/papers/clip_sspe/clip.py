@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from preshape.errors import InputError, MissingExtraError
-from preshape.io.hub import downloaded
+from preshape.io.hub import Report, downloaded
 from preshape.papers.device import quickest_type
 from preshape.papers.pretrained import local_weights
 
@@ -65,11 +65,13 @@ class Clip:
         return F.normalize((tower.ln_post(tokens[:, 0]) @ tower.proj).float())
 
 
-@lru_cache(maxsize=1)
-def load_clip(weights: Path | None, device: str) -> Clip:
+def load_clip(weights: Path | None, device: str, progress: Report | None = None) -> Clip:
     """From a local file, or else OpenAI's weights from the Hugging Face hub."""
     _open_clip()
-    return Clip(weights or _downloaded(), device)
+    return _latest(weights or _downloaded(progress), device)
+
+
+_latest = lru_cache(maxsize=1)(Clip)
 
 
 def tokens_of(name: str, prompt: object) -> list[int]:
@@ -94,5 +96,5 @@ def _tokenizer() -> Any:
     return _open_clip().get_tokenizer(ARCHITECTURE)
 
 
-def _downloaded() -> Path:
-    return downloaded(REPOSITORY, WEIGHTS_FILE, f": get its {WEIGHTS_FILE}, and name it with --clip-weights")
+def _downloaded(progress: Report | None = None) -> Path:
+    return downloaded(REPOSITORY, WEIGHTS_FILE, f": get its {WEIGHTS_FILE}, and name it with --clip-weights", progress)

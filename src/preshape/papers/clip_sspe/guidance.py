@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from preshape.io.picture import Picture
-from preshape.learner import Learner
+from preshape.learner import Learner, Progress
 from preshape.papers.clip_sspe.clip import Clip, load_clip
 from preshape.papers.clip_sspe.estimate import ClipLoss
 from preshape.papers.clip_sspe.losses import clip_loss, total_variation
@@ -23,13 +23,13 @@ PHOTO_PATCHES = 60.0  # the weight of the patch distance from a painted sketch t
 class ClipSSPE:
     """Eq. 22 from a scale's generated and real pictures. CLIP loads at the first call, so a kept model needs none."""
 
-    def __init__(self, target: Target, source: Picture, device: str) -> None:
-        self.target, self.source, self.device = target, source, device
+    def __init__(self, target: Target, source: Picture, device: str, progress: Progress | None = None) -> None:
+        self.target, self.source, self.device, self.progress = target, source, device, progress
         self._scales: dict[torch.Size, ClipLoss] = {}
 
-    @property
+    @cached_property
     def clip(self) -> Clip:
-        return load_clip(self.target.clip_weights, self.device)
+        return load_clip(self.target.clip_weights, self.device, self.progress)
 
     @cached_property
     def wanted(self) -> Tensor:
@@ -60,7 +60,7 @@ def with_patches_of(photo: Tensor, guidance: Guidance) -> Guidance:
 
 def guided_model(learner: Learner, target: Target, sketched: bool) -> PaperModel:
     """It goes on from the picture's plain model, which all targets share. A sketch's hard edges need not be kept."""
-    guidance: Guidance = ClipSSPE(target, learner.picture, learner.device)
+    guidance: Guidance = ClipSSPE(target, learner.picture, learner.device, learner.progress)
     if sketched and isinstance(target.goal, Picture) and "patch-distance" not in learner.settings.without:
         guidance = with_patches_of(to_tensor(target.goal.colours(), learner.device), guidance)
     part = target.part("frpss-clip", sketched)

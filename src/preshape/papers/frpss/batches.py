@@ -41,10 +41,6 @@ class Batches(ABC):
         self.rebuilt = painter.enlarged(painter.reconstruct(number, self.rng if self.guidance else None), self.shape)
         self._pool: dict[int, tuple[Tensor, Tensor | None]] = {}
 
-    @property
-    def replayable(self) -> bool:
-        return not self.guidance
-
     @abstractmethod
     def draw(self) -> Sequence[Tensor]:
         """The same part of the coarser reconstruction and of the source, and then what `paint` needs."""

@@ -30,7 +30,7 @@ class Painter(nn.Module):
     @torch.no_grad()
     def latent(self) -> Tensor:
         """Z = mu."""
-        return self.vae.encode(self.reals[0])[0]
+        return self.vae.encode(self.reals[0])[0].float()
 
     @torch.no_grad()
     def paint(

@@ -40,7 +40,7 @@ ON_A_LAYOUT = Recipe(
 # A KL weight near 1 leaves mu almost empty. Sampling decodes mu alone, and the projection amplifies its noise.
 PAPER = replace(
     ON_A_LAYOUT, patches=3, noise=0.5, whole_scales=3, alpha=16, q=2,
-    vae=Schedule(300, 4e-3, (0.8, 0.99)), gan=Schedule(2200, 2e-3), adversarial=AdversarialWeights(1, 0.1),
+    vae=Schedule(300, 4e-3, (0.8, 0.99)), gan=Schedule(1800, 2e-3), adversarial=AdversarialWeights(1, 0.1),
 )  # fmt: skip
 GUIDED_SHARE, GUIDED_RATE = 0.1, 3e-3
 

@@ -1,7 +1,6 @@
 """The generators of the two branches (Fig. 3). Each returns a residual."""
 
 from collections.abc import Callable
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -9,31 +8,29 @@ from torch import Tensor, nn
 from preshape.papers.mogan.injector import StyleInjector, modulate
 from preshape.papers.mogan.layers import ChannelAttention, DeformableConvolution, GatedConvolution, convolution
 from preshape.papers.mogan.recipe import MoganRecipe
-from preshape.papers.networks import initialise, silence
+from preshape.papers.networks import initialise, instance_norm, silence
 
 BLOCKS = 3
 Layer = Callable[[int, int], nn.Module]
 
 
 def region_block(recipe: MoganRecipe) -> nn.Sequential:
-    """Fig. 3c."""
+    """Fig. 3c. Its batches are of one picture, so its BatchNorm is the background's InstanceNorm."""
     width = recipe.channels
     last: Layer = convolution if "deformable" in recipe.without else DeformableConvolution
-    # What learns from one whole picture at a time has only ever been normalised by that picture's own statistics.
-    norm = partial(nn.BatchNorm2d, track_running_stats=False)
     return nn.Sequential(
-        norm(width), nn.LeakyReLU(0.2, inplace=True), convolution(width, width),
-        norm(width), nn.LeakyReLU(0.2, inplace=True), last(width, width),
+        instance_norm(width), nn.LeakyReLU(0.2, inplace=True), convolution(width, width),
+        instance_norm(width), nn.LeakyReLU(0.2, inplace=True), last(width, width),
         _attention(recipe),
     )  # fmt: skip
 
 
 def background_block(recipe: MoganRecipe) -> nn.Sequential:
-    """Fig. 3d. A group for each channel is InstanceNorm, by a quicker kernel."""
+    """Fig. 3d."""
     width, layer = recipe.channels, _background_layer(recipe)
     return nn.Sequential(
-        nn.GroupNorm(width, width), nn.ELU(), layer(width, width),
-        nn.GroupNorm(width, width), nn.ELU(), layer(width, width),
+        instance_norm(width), nn.ELU(), layer(width, width),
+        instance_norm(width), nn.ELU(), layer(width, width),
         _attention(recipe),
     )  # fmt: skip
 

@@ -12,7 +12,7 @@ CRITIC_DEPTH = 5
 SMALLEST_SIDE = 16  # of a scale: the critic sees 11 pixels
 REGION_PARTS, BACKGROUND_PARTS = ("attention", "deformable", "injector"), ("attention", "gated")
 # The paper's rate of 0.0003 is for a schedule some ten times as long.
-SCHEDULE = Schedule(6000, 2e-3, (0.0, 0.99))
+SCHEDULE = Schedule(3500, 2e-3, (0.0, 0.99))
 ADVERSARIAL = AdversarialWeights(4, 0.1, penalty_at_fake=True)
 STEP_OVERHEAD = 1500  # a step takes as long as this many more pixels would
 
@@ -25,7 +25,7 @@ class MoganRecipe:
     alpha: float = 50
     betas: tuple[float, float] = (10, 5)  # at the two coarsest scales of a region, and at the rest
     held: float = 0.2  # of the coarsest scale: the size at which a sample is held to its guide
-    patches: float = 200  # the weight of the patch distance, which the paper lacks
+    patches: float = 120  # the weight of the patch distance, which the paper lacks
     noise: tuple[float, float] = (1, 0.05)  # the first generator's input, and what is added to the others'
     sharpest: int | None = None  # past this scale, the injector is shown no more detail
     ratio: float = 0.65

@@ -47,8 +47,6 @@ def stages(branch: Branch, subject: str, posed: Posed, cover: Tensor) -> list[St
 class Batches:
     """One scale learns from a pool of `count` coarser samples, each with its guide."""
 
-    replayable = True
-
     def __init__(
         self, branch: Branch, scale: int, posed: Posed, cover: Tensor, count: int, rng: torch.Generator
     ) -> None:

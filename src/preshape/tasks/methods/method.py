@@ -20,6 +20,7 @@ from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
 
 if TYPE_CHECKING:
     from preshape.papers.clip_sspe.target import Target
+    from preshape.style.reference import Reference
     from preshape.style.style import Style
 
 PAINTED = ("with these settings every pixel is painted at the working size, so the source's fine detail is lost",)
@@ -41,6 +42,7 @@ class Method(ABC):
     title: ClassVar[str]
     trains: ClassVar[bool] = True
     finds_subjects: ClassVar[bool] = False
+    guides_by_clip: ClassVar[bool] = False  # even toward a picture
     unsupported: ClassVar[tuple[str, ...]] = ()
 
     def refuse(self, *verbs: str, **options: object) -> None:
@@ -80,9 +82,14 @@ class Method(ABC):
         raise NotImplementedError
 
     def stylize(
-        self, picture: Picture, goal: Style | Target, steps: int | None, mask: np.ndarray | None, strength: float
+        self,
+        picture: Picture,
+        goal: Style | Target | Reference,
+        steps: int | None,
+        mask: np.ndarray | None,
+        strength: float,
     ) -> Plan[Sample]:
-        """By a small network over the finished picture. Seed 0 is the picture itself, and the rest are variations."""
+        """Over the finished picture. Seed 0 is the picture itself, and the rest are variations."""
         from preshape.style.learning import learn_style
         from preshape.style.style import Style
 
@@ -95,7 +102,7 @@ class Method(ABC):
                 # Whatever variations need is found only when one is asked for.
                 plain = learner.once(variations.start, "variations")(seed) if seed else Sample.of(picture, 0, IN_PLACE)
                 region = plain.source_map.fetch(mask) if mask is not None and plain.source_map else mask
-                return styled(plain, picture, style, strength, region)
+                return styled(plain, learner, style, strength, region)
 
             return sample
 
@@ -105,9 +112,8 @@ class Method(ABC):
         )
 
 
-def styled(sample: Sample, source: Picture, style: Style, strength: float, mask: np.ndarray | None = None) -> Sample:
+def styled(sample: Sample, learner: Learner, style: Style, strength: float, mask: np.ndarray | None = None) -> Sample:
     from preshape.style.applying import restyle
 
-    return replace(
-        sample, pixels=restyle(style.adapter, sample, strength, sample.seed, source, sample.source_map, mask).pixels
-    )
+    origin = learner.picture, sample.source_map, mask, learner.progress
+    return replace(sample, pixels=restyle(style.stylizer, sample, strength, sample.seed, *origin).pixels)

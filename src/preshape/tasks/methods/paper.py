@@ -21,6 +21,7 @@ from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
 if TYPE_CHECKING:
     from preshape.papers.clip_sspe.target import Target
     from preshape.papers.mogan.painted_region import PaintedRegion
+    from preshape.style.reference import Reference
     from preshape.style.style import Style
 
 ROUGH = 3  # halvings of a sample of FRPSS: finer detail than that comes from the source
@@ -28,10 +29,10 @@ CLIMB = 0.1  # see `Redrawer`. FRPSS keeps everything in its rows, so no sea is 
 
 
 class Paper(Method):
-    title = "the paper preset"
+    title, guides_by_clip = "the paper preset", True
     unsupported = (
         "resize", "fill", "move", "variety", "kind", "size", "tile", "keep", "avoid", "carry", "top", "bottom", "mask",
-        "strength", "style", "style_steps", "save_style",
+        "strength", "style", "style_steps", "save_style", "stroke_size", "keep_colours",
     )  # fmt: skip
 
     def refuse(self, *verbs: str, **options: object) -> None:
@@ -119,7 +120,12 @@ class Paper(Method):
         return PaintedRegion(learner, region)
 
     def stylize(
-        self, picture: Picture, goal: Style | Target, steps: int | None, mask: np.ndarray | None, strength: float
+        self,
+        picture: Picture,
+        goal: Style | Target | Reference,
+        steps: int | None,
+        mask: np.ndarray | None,
+        strength: float,
     ) -> Plan[Sample]:
         """Trained into every generator. Seed 0 is the reconstruction."""
         from preshape.papers.clip_sspe.target import Target

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from preshape.style.flow import blur
+from preshape.style.format1.flow import blur
 from preshape.synthesis.kernel import Array, kernel
 
 # Half a touch's length and width, the share of the picture that a layer covers, and the detail that it needs.

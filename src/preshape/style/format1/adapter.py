@@ -1,23 +1,17 @@
-"""A style's network: a small residual generator for each scale, over a finished picture.
-
-The paper trains the style into the generators that make the picture. Here they stay frozen, so that one model serves
-any number of styles and one style any picture.
-"""
+"""The network of a 0.1.0 style: a small residual generator for each scale, over drawn marks or latent planes."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from preshape.papers.networks import Stack, initialise
-from preshape.papers.tensors import Shape, enlarge, shape_at
-from preshape.style.flow import fetch, own_places
-from preshape.style.manners import Manner
-from preshape.style.marks import PATTERNS, REDRAWINGS, Marks, draw_marks
+from preshape.papers.networks import Stack
+from preshape.papers.tensors import Shape, enlarge, fetch, shape_at
+from preshape.style.format1.marks import PATTERNS, REDRAWINGS, Marks, draw_marks
 
 WIDTHS = 12, 24, 32, 32  # from the finest scale to the coarsest
 REACHES = 0.3, 0.4, 0.35, 0.35  # the most that each scale can add
 HINTS, HANDED_ON = len(PATTERNS), 8
-# From lightness and two weaker hues to RGB. Steps taken in RGB itself give rainbow noise.
+# From lightness and two weaker hues to RGB.
 OPPONENTS = (1, 0.55, 0.25), (1, 0, -0.25), (1, -0.65, 0.2)
 
 
@@ -26,7 +20,7 @@ def to_rgb(opponents: Tensor) -> Tensor:
 
 
 class Brush(nn.Module):
-    """Lays marks on the picture. Parameters are scaled up where they are used, so that they move in few steps."""
+    """Lays marks on the picture."""
 
     PACE = 60
 
@@ -34,13 +28,6 @@ class Brush(nn.Module):
         super().__init__()
         self.gates = nn.Parameter(torch.zeros(len(REDRAWINGS) + len(PATTERNS)))
         self.colours = nn.Parameter(torch.zeros(3, len(PATTERNS)))
-
-    @torch.no_grad()
-    def take_up(self, manner: Manner) -> None:
-        _, redrawings, patterns = manner
-        in_use = [name in redrawings for name in REDRAWINGS] + [name in patterns for name in PATTERNS]
-        self.gates.copy_(torch.where(torch.tensor(in_use), 2.5, -3.5) / self.PACE)
-        self.colours.copy_(torch.tensor([patterns.get(name, (0, 0, 0)) for name in PATTERNS]).T / 3)
 
     def forward(self, picture: Tensor, marks: Marks) -> tuple[Tensor, Tensor]:
         redrawn, shown = (self.PACE * self.gates).sigmoid()[:, None, None].split([len(REDRAWINGS), len(PATTERNS)])
@@ -50,10 +37,7 @@ class Brush(nn.Module):
 
 
 class LatentPlanes(nn.Module):
-    """What forms at each place of the source: a latent plane for each scale, and a coarse wash of colour.
-
-    Learned as pixels, the same freedom gives noise. The generators turn a latent into things that look alike.
-    """
+    """What forms at each place of the source: a latent plane for each scale, and a coarse wash of colour."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -85,26 +69,12 @@ class Adapter(nn.Module):
         self.generators = nn.ModuleList(self.stacks)
         self.recolouring = nn.Parameter(torch.zeros(3, 4))
 
-    @torch.no_grad()
-    def start(self, rng: torch.Generator) -> None:
-        initialise(self, rng)
-        for stack in self.stacks:
-            next(stack[-1].parameters())[:3] *= 0.1
-
-    @torch.no_grad()
-    def recolour(self, matrix: Tensor, offset: Tensor) -> None:
-        self.recolouring.copy_(torch.cat([matrix - torch.eye(3).to(matrix), offset[:, None]], 1) / 2)
-
-    def marks_for(self, picture: Tensor, rng: torch.Generator) -> Marks | None:
-        return None if self.canvas_shape else draw_marks(picture, rng).to(picture.device)
-
-    def forward(self, picture: Tensor, marks: Marks | None, places: Tensor | None = None) -> Tensor:
-        """`places` says where in the source each pixel came from. Without it a canvas is stretched over the picture."""
-        shape = picture.shape[-2], picture.shape[-1]
+    def forward(self, picture: Tensor, places: Tensor, rng: torch.Generator) -> Tensor:
+        """`places` says where in the source each pixel came from."""
         if self.canvas_shape:
-            picture, hints = self.front(picture, (own_places(shape) if places is None else places).to(picture.device))
+            picture, hints = self.front(picture, places)
         else:
-            picture, patterns = self.front(picture, marks)
+            picture, patterns = self.front(picture, draw_marks(picture, rng))
             hints = _halvings(patterns)
         change = torch.zeros_like(picture[..., :1, :1])
         features: list[Tensor] = []

@@ -6,26 +6,11 @@ from scipy import ndimage
 from torch import Tensor
 
 from preshape.papers.networks import pad
-from preshape.papers.tensors import Shape
-
-LUMA = 0.299, 0.587, 0.114
-
-
-def grey(pictures: Tensor) -> Tensor:
-    return (pictures * pictures.new_tensor(LUMA)[:, None, None]).sum(1, keepdim=True)
+from preshape.papers.tensors import fetch, own_places
 
 
 def blur(pictures: Tensor, sigma: float) -> Tensor:
     return torch.from_numpy(ndimage.gaussian_filter(pictures.numpy(), sigma, truncate=3, axes=(2, 3)))
-
-
-def own_places(shape: Shape) -> Tensor:
-    """(1, H, W, 2): the x and y of each pixel's centre, in -1..1."""
-    return F.affine_grid(torch.eye(2, 3)[None], [1, 1, *shape], align_corners=False)
-
-
-def fetch(pictures: Tensor, places: Tensor) -> Tensor:
-    return F.grid_sample(pictures, places, padding_mode="border", align_corners=False)
 
 
 def tangents(picture: Tensor, reach: float) -> Tensor:

@@ -1,8 +1,4 @@
-"""Painters' marks, drawn from a picture and a seed: strokes, dabs, cels, facets and ink.
-
-In the hundred steps that a CPU can afford, a network cannot invent a brush stroke from noise. Given these, it has
-only to choose among them and colour them. Lengths are in working pixels.
-"""
+"""Painters' marks, drawn from a picture and a seed: strokes, dabs, cels, facets and ink. Lengths are in pixels."""
 
 from typing import NamedTuple
 
@@ -11,9 +7,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from preshape.papers.networks import numpy_stream, pad
-from preshape.style.dabs import dabbed
-from preshape.style.flow import along, blur, grey, strokes, tangents
-from preshape.style.planes import planes_of
+from preshape.papers.tensors import grey
+from preshape.style.format1.dabs import dabbed
+from preshape.style.format1.flow import along, blur, strokes, tangents
+from preshape.style.format1.planes import planes_of
 from preshape.synthesis.clustering import clusters
 
 REDRAWINGS = ("flat", "dabs", "facets", "cels")
@@ -25,9 +22,6 @@ TONES, DETAIL_KEPT = 4, 0.5  # of the facets
 class Marks(NamedTuple):
     redrawings: Tensor  # (1, 4, 3, H, W): what to add to the picture to get each of REDRAWINGS
     patterns: Tensor  # (1, 10, H, W), of about unit size
-
-    def to(self, device: torch.device) -> Marks:
-        return Marks(self.redrawings.to(device), self.patterns.to(device))
 
 
 def draw_marks(picture: Tensor, rng: torch.Generator) -> Marks:
