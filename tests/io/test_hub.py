@@ -1,9 +1,12 @@
 """Against a local stand-in for the hub."""
 
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import huggingface_hub
 import pytest
+from huggingface_hub import get_hf_file_metadata
 
 from preshape.io.hub import downloaded
 
@@ -35,6 +38,7 @@ def rest(tmp_path, monkeypatch):
         settings = {"ENDPOINT": address, "HUGGINGFACE_CO_URL_TEMPLATE": template, "HF_HUB_CACHE": str(tmp_path)}
         for name, value in (settings | {"DOWNLOAD_CHUNK_SIZE": 1024, "HF_HUB_ETAG_TIMEOUT": 10}).items():
             monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
+        monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", partial(get_hf_file_metadata, timeout=10))
         yield event
         event.set()
         server.shutdown()

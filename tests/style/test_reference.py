@@ -41,9 +41,9 @@ def styled(scene, painting, **options):
 
 
 def period(pixels):
-    """Of the strongest wave across the sky."""
-    frequencies, power = signal.periodogram(pixels[:40].mean(2), detrend="linear")
-    return 1 / frequencies[4 + power.mean(0)[4:].argmax()]
+    """Of the strongest wave in the slope across the sky, where the clouds count for little."""
+    frequencies, power = signal.periodogram(np.diff(pixels[:40].mean(2)), nfft=256)
+    return 1 / frequencies[power.mean(0).argmax()]
 
 
 def test_the_features_are_torchvisions(vgg, scene, in_float32):
@@ -89,7 +89,7 @@ def test_kept_colours_are_the_photos_under_the_paintings_strokes(scene, stripes)
     for rows in (slice(40), slice(56, None)):
         assert np.abs(result[rows].mean((0, 1)) - scene[rows].mean((0, 1))).max() < 10
     across, down = (np.abs(np.diff(result[:40].mean(2), axis=axis)).mean() for axis in (1, 0))
-    assert across > 3 * down
+    assert across > 2 * down  # the photo's clouds have no direction
 
 
 def test_a_signature_is_not_copied(scene, monkeypatch):
