@@ -13,6 +13,7 @@ from preshape.style.smoothing import without_texture
 from preshape.style.stylizer import Photo, Stylizer
 
 AREA = 110_000  # about 384x288
+GRAIN = 0.4  # the share of its own finest marks that an enlargement takes. All of them would look gritty
 CELL = 50  # pixels: about the side of a piece of the latent planes, on a picture that they were not fitted to
 
 
@@ -39,7 +40,7 @@ class PromptStylizer(Stylizer):
             real = photo.at(AREA).to(self.generator.recolouring.device)
             places = self._places(photo, (real.shape[-2], real.shape[-1]))
             styled = to_colours(self.generator(real, self.ground(real), places))
-        return enlarged(styled, photo, styled, photographic=self.content) - photo.colours
+        return enlarged(styled, photo, styled, grain=GRAIN, photographic=self.content) - photo.colours
 
     def _places(self, photo: Photo, shape: Shape) -> Tensor:
         """Where each pixel lies on the latent planes. Content has a place, so it is stretched over any picture."""

@@ -33,6 +33,7 @@ STEPS, RATE = 70, 0.06
 CONTENT_WEIGHT, COLOUR_WEIGHT, OVERFLOW_WEIGHT = 2, 2, 2
 STRUCTURE_WEIGHT, STRUCTURE_KEPT = 4, 0.6
 PALETTE, PALETTE_AREA = 2048, 6000  # so many colours are kept, of the painting at that area
+FINEST = 0.4  # the pace of its finest level, which would otherwise fill with noise
 LEVELS = 4  # of the pyramid that is optimised
 
 
@@ -139,7 +140,7 @@ class Transfer(nn.Module):
         def picture() -> Tensor:
             change = levels[-1]
             for level in levels[-2::-1]:
-                change = level + resize(change, _shape(level))
+                change = (FINEST if level is levels[0] else 1) * level + resize(change, _shape(level))
             return start + mixed(change, root)
 
         def loss() -> Tensor:
