@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy import ndimage
-from skimage import color, filters, measure
+from skimage import color, data, filters, measure
 
 import preshape
 
@@ -53,6 +53,8 @@ def main() -> None:
     save("size", [rocket.picture, *rocket.generate(size="65%x100%"), *rocket.generate(size="170%x100%")])
     tile = gravel.generate(tile="xy")[0]
     save("tile", [gravel.picture, tile, np.tile(tile.pixels, (2, 3, 1))], height=260)
+    paving = preshape.Model(data.brick(), "draft")
+    save("pattern", [paving.picture, np.tile(paving.generate(tile="xy")[0].pixels, (2, 3, 1))], height=260)
     craft, tower = box(rocket, 0.44, 0.27, 0.57, 1), box(rocket, 0.26, 0.25, 0.38, 0.96)
     save("keep", [tinted(rocket, craft), *rocket.generate(2, keep=craft), *rocket.generate(avoid=craft)], height=170)
     save("fill", [tinted(rocket, tower), *rocket.fill(tower)])

@@ -30,7 +30,7 @@ def main() -> None:
     save("content", rocket.picture, *rocket.stylize(content="Sunset"))
     save("file", coffee.picture, *(van_gogh.apply(coffee.picture, strength) for strength in (0.5, 1)))
     large = van_gogh.apply(Image.fromarray(data.rocket()).resize((1920, 1281), Image.Resampling.LANCZOS))
-    thumbnail = van_gogh.apply(Image.fromarray(data.rocket()).resize((279, 186), Image.Resampling.LANCZOS))
+    thumbnail = van_gogh.apply(Image.fromarray(data.rocket()).resize((406, 271), Image.Resampling.LANCZOS))
     blown_up = Picture(np.array(thumbnail.to_pil().resize(large.size, Image.Resampling.BICUBIC)))
     save("large", large, *(Picture(each.pixels[CLOSE_UP]) for each in (large, blown_up)))
     reference = Picture(data.immunohistochemistry()[:340])

@@ -16,7 +16,10 @@ from preshape.style import learning, reference
 ROOT = Path(__file__).parent.parent
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("variations", "layout", "subjects", "styles", "objects", "batches", "api")),
+    *(
+        f"docs/{name}.md"
+        for name in ("variations", "layout", "materials", "training", "subjects", "styles", "objects", "batches", "api")
+    ),
 ]
 TINY_PAPER = "--steps 1 --channels 4 --latent 4 --working-size 48"
 
@@ -34,6 +37,8 @@ def examples_folder(scene, tmp_path, monkeypatch):
     made = {"photo.jpg": scene, "mask.png": ball, "labels.png": ball.astype(np.uint8), "height.tif": height}
     made |= {"sketch.png": scene[::4, ::-4], "edited.png": edited, "painting.jpg": 255 - scene, "other.jpg": edited}
     made |= {"cat.png": scene.repeat(2, 0).repeat(2, 1), "pictures/b.jpg": scene}
+    made |= {"stone/albedo.png": scene, "stone/normal.png": scene}
+    Path("photo.txt").write_text("0 0.39 0.71 0.11 0.14")
     for name, pixels in (made | {"labels/b.png": made["labels.png"], "masks/b.png": ball}).items():
         Path(name).parent.mkdir(exist_ok=True)
         Image.fromarray(pixels).save(name)

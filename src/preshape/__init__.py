@@ -7,12 +7,15 @@ from preshape.errors import InputError, MissingExtraError, OutputError, Preshape
 from preshape.settings import Settings
 
 if TYPE_CHECKING:
+    from preshape.dataset import SampleDataset
     from preshape.examples import example_path
     from preshape.io.picture import Picture
+    from preshape.material import read_material
     from preshape.metrics import Scores, score
     from preshape.model import Model, learn, load
     from preshape.style.style import Style, load_style
     from preshape.tasks.carrying import Carry
+    from preshape.tasks.others import Also
     from preshape.tasks.stylize import Stylize
     from preshape.tasks.task import Sample
 
@@ -25,7 +28,10 @@ _HOMES = {
     "Model": "model",
     "learn": "model",
     "load": "model",
+    "Also": "tasks.others",
     "Carry": "tasks.carrying",
+    "SampleDataset": "dataset",
+    "read_material": "material",
     "Sample": "tasks.task",
     "Style": "style.style",
     "Stylize": "tasks.stylize",
@@ -33,8 +39,9 @@ _HOMES = {
 }
 
 __all__ = [
-    "Carry", "InputError", "MissingExtraError", "Model", "OutputError", "Picture", "PreshapeError", "Sample", "Scores",
-    "Settings", "Style", "Stylize", "TrainingError", "example_path", "learn", "load", "load_style", "score",
+    "Also", "Carry", "InputError", "MissingExtraError", "Model", "OutputError", "Picture", "PreshapeError", "Sample",
+    "SampleDataset", "Scores", "Settings", "Style", "Stylize", "TrainingError", "example_path", "learn", "load",
+    "load_style", "read_material", "score",
 ]  # fmt: skip
 
 

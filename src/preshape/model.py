@@ -11,6 +11,7 @@ import numpy as np
 
 from preshape.errors import InputError
 from preshape.io.animation import Animation
+from preshape.io.annotations.files import AnnotationsLike
 from preshape.io.cache import WeightCache
 from preshape.io.container import is_container, read_container, write_container
 from preshape.io.destination import signature
@@ -31,6 +32,7 @@ from preshape.tasks.fill import Fill
 from preshape.tasks.generate import Generate
 from preshape.tasks.methods import method_for
 from preshape.tasks.move import Move
+from preshape.tasks.others import Others
 from preshape.tasks.outpaint import Outpaint
 from preshape.tasks.paint import Paint
 from preshape.tasks.resize import Resize
@@ -156,14 +158,19 @@ class Model:
         model.learner, model._rank = replace(self.learner, device=device, cache=WeightCache() if cache else None), rank
         return model
 
+    def sampler[Result](self, plan: Plan[Result], seeds: Sequence[int] = ()) -> Callable[[int], Result]:
+        """Learn what those seeds need, or else any, and give the way from a seed to a result."""
+        if plan.trains:
+            self.learner.device = resolve_device(self.learner.device, self._rank)
+        if list(seeds[:2]) != [plan.unprotected_seed]:
+            self.prepare(plan)
+        return plan.start(self.learner)
+
     def results[Result, Finished](
         self, plan: Plan[Result], seeds: Sequence[int], finish: Callable[[Result], Finished]
     ) -> Iterator[Finished]:
         """Learn what is needed, then make the seeds side by side. `finish` runs in the thread that made each."""
-        if plan.trains:
-            self.learner.device = resolve_device(self.learner.device, self._rank)
-        self.prepare(plan)
-        make, pixels = plan.start(self.learner), plan.pixels(self.picture)
+        make, pixels = self.sampler(plan, seeds), plan.pixels(self.picture)
         if may_fork(seeds, pixels):
             return each_seed_forked(lambda seed: finish(make(seed)), seeds)
         return each_seed(lambda seed: finish(make(seed)), seeds, pixels, self.learner.device)
@@ -193,6 +200,11 @@ class Model:
         style: Style | str | os.PathLike[str] | None = None,
         strength: float = 1.0,
         full_size: bool = False,
+        also: Others = (),
+        flip: bool = False,
+        rotate: bool = False,
+        keep_light: bool = False,
+        annotations: AnnotationsLike | None = None,
     ) -> list[Sample]:
         """Variations of the picture.
 
@@ -200,11 +212,14 @@ class Model:
         ground, or "texture". `size` is "1024x256", "200%" or (width, height). `tile` makes the edges meet. The masks
         `keep` and `avoid` hold a region in place, and leave one out. Each map in `carry` is rearranged with the
         picture. `style` is a learned style or its file, put on at `strength`. With `full_size`, what the paper's
-        preset painted is drawn again from the source's patches, at the source's size and depth.
+        preset painted is drawn again from the source's patches, at the source's size and depth. A texture may
+        `also` draw from other pictures, and `flip` and `rotate` its pieces. Its tile has even light, unless you
+        `keep_light`. `annotations` is a COCO, YOLO or Pascal VOC file, whose things are kept whole and followed.
         """
         task = Generate(
-            variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=carry, full_size=full_size
-        )
+            variety=variety, kind=kind, size=size, tile=tile, keep=keep, avoid=avoid, carry=carry, full_size=full_size,
+            also=also, flip=flip, rotate=rotate, keep_light=keep_light, annotations=annotations,
+        )  # fmt: skip
         return self.run(with_style(task, style, strength), n, seed)
 
     def outpaint(
@@ -295,11 +310,15 @@ class Model:
         background: Background = "keep",
         strength: float = 1.0,
         full_size: bool = False,
+        carry: Maps = (),
+        annotations: AnnotationsLike | None = None,
     ) -> list[Sample]:
         """New shapes and poses of what is in each (left, top, right, bottom) box, or under `mask`."""
-        return self.run(
-            Vary(boxes=boxes, mask=mask, background=background, strength=strength, full_size=full_size), n, seed
-        )
+        task = Vary(
+            boxes=boxes, mask=mask, background=background, strength=strength, full_size=full_size, carry=carry,
+            annotations=annotations,
+        )  # fmt: skip
+        return self.run(task, n, seed)
 
     def animate(
         self,

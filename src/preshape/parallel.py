@@ -51,6 +51,13 @@ def side_by_side[Result](work: Callable[[int], Result], numbers: Sequence[int]) 
     return list(each_seed(work, numbers, 1, "cpu"))
 
 
+def each_part[Result](parts: Sequence[Callable[[], Result]], pixels: int) -> list[Result]:
+    """Such as a sample's maps, each of so many pixels. Small ones are not worth a thread."""
+    if pixels < SMALL:
+        return [make() for make in parts]
+    return list(each_seed(lambda number: parts[number](), range(len(parts)), pixels, "cpu"))
+
+
 def in_bands(work: Callable[[int, int], None], height: int, width: int) -> None:
     """`work(top, bottom)` over all rows. Those of a large picture are shared among the cores."""
     count = MOST_THREADS if height * width >= SMALL else 1

@@ -16,7 +16,9 @@ def signature(mark: str) -> str:
     return f"Preshape {mark}"
 
 
-def needs_writing(path: Path, mark: str, inputs: Iterable[Path], force: bool) -> bool:
+def needs_writing(
+    path: Path, mark: str, inputs: Iterable[Path], force: bool, advice: str = "choose another name, or add --force"
+) -> bool:
     """False if the file is there already. Stops if writing would lose an input, or without `force` any other file."""
     if path.exists():
         if not path.is_file():
@@ -25,7 +27,7 @@ def needs_writing(path: Path, mark: str, inputs: Iterable[Path], force: bool) ->
             raise InputError(f"{path}: is an input of this command, and writing would overwrite it")
         if not force:
             if not _holds(path, mark):
-                raise InputError(f"{path}: is there already, so it is left alone; choose another name, or add --force")
+                raise InputError(f"{path}: is there already, so it is left alone; {advice}")
             return False
     ensure_writable(path.parent)
     return True

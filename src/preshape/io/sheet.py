@@ -32,6 +32,14 @@ def contact_sheet(pictures: Iterable[Picture], columns: int = 4, cell: int = 320
     return Picture(np.array(page), name="sheet")
 
 
+def repeated(picture: Picture, wrap: tuple[bool, bool], cell: int) -> Picture:
+    """A small copy of a tile, three times along each axis that wraps."""
+    if not any(wrap):
+        return picture
+    small = np.array(_thumbnail(picture, cell // 3))
+    return Picture(np.tile(small, (*(3 if each else 1 for each in wrap), 1)), picture.alpha)
+
+
 def _thumbnail(picture: Picture, cell: int) -> Image.Image:
     image = picture.to_pil()
     image.thumbnail((cell, cell), Image.Resampling.LANCZOS)

@@ -14,6 +14,7 @@ from preshape.papers.tensors import LUMA, Shape
 from preshape.style.stylizer import Photo, Stylizer
 from preshape.style.working import feathered
 from preshape.synthesis.border import BorderedMap
+from preshape.synthesis.source_map import Wrap
 
 OVERLAP = 0.035  # by which a tile is styled past each edge, as a share of the source's size
 ROWS_AT_ONCE = 256
@@ -27,6 +28,7 @@ def restyle(
     seed: int,
     source: Picture | None = None,
     source_map: BorderedMap | None = None,
+    wrap: Wrap = (False, False),
     mask: np.ndarray | None = None,
     progress: Progress | None = None,
 ) -> Picture:
@@ -38,7 +40,6 @@ def restyle(
     if not strength:
         return picture
     source, shown = source or picture, picture.measured()[..., : picture.colour_bands]
-    wrap = source_map.wrap if source_map else (False, False)
     reach = round(OVERLAP * math.sqrt(math.prod(source.size)))
     margins = [min(reach, shown.shape[axis] // 2) * wrap[axis] for axis in (0, 1)]
     places = partial(_places, source_map, margins) if source_map else None

@@ -52,6 +52,7 @@ class BorderedMap:
     usable: Array | None = None  # inside the border, the source's pixels that may be read
     framing: Warp | None = None
     origin: Shape | None = None  # where the source's corner lies, if the sample shows it in one piece
+    atlas: Array | None = None  # if `inner` reads an atlas: the source position of each place in that
 
     @property
     def wrap(self) -> Wrap:
@@ -69,6 +70,8 @@ class BorderedMap:
 
     def fetch(self, values: Array) -> Array:
         """Rearrange (h, w, ...) values that lie on the source. No value is changed or mixed."""
+        if self.atlas is not None:
+            values = values.reshape(-1, *values.shape[2:]).take(self.atlas, 0)
         return self.border.around(values, lambda inner: self._framed(self.inner.fetch(inner)))
 
     def _framed(self, values: Array) -> Array:
@@ -94,7 +97,7 @@ def split_off(sides: Sides, constraints: Constraints, source: Shape) -> tuple[Bo
         return avoiding(sides, constraints, source)
     if held is not None and (bare or constraints.shape != source or not inside(held, sides).any()):
         return avoiding(sides, constraints, source)
-    layers = {name: getattr(constraints, name) for name in ("held", "parts", "avoid", "labels")}
+    layers = {name: getattr(constraints, name) for name in ("held", "parts", "avoid", "labels", "heights")}
     cropped: dict[str, Any] = {name: inside(layer, sides) for name, layer in layers.items() if layer is not None}
     shape = constraints.shape if bare else inner
     return Border(sides, NO_SIDES if bare else sides), replace(constraints, shape=shape, **cropped)
@@ -106,11 +109,9 @@ def _outpainted(sides: Sides, constraints: Constraints, source: Shape) -> tuple[
     margins = np.array([[top, left], np.subtract(constraints.shape, source) - (top, left)]).T
     rows, columns = (np.array(sides) * (margins > 0) * (np.array(sides) <= HAIRLINE)).tolist()
     hairlines: Sides = (rows[0], rows[1]), (columns[0], columns[1])
-    held, labels, avoid = (
-        None if layer is None else inside(layer, hairlines) for layer in (constraints.held, constraints.labels, avoid)
-    )
-    origin = top + rows[0], left + columns[0]
-    return Border(hairlines), replace(constraints, held=held, labels=labels, avoid=avoid, origin=origin)
+    layers = {"held": constraints.held, "labels": constraints.labels, "heights": constraints.heights, "avoid": avoid}
+    cropped: dict[str, Any] = {name: inside(layer, hairlines) for name, layer in layers.items() if layer is not None}
+    return Border(hairlines), replace(constraints, origin=(top + rows[0], left + columns[0]), **cropped)
 
 
 def avoiding(sides: Sides, constraints: Constraints, source: Shape) -> tuple[Border, Constraints]:

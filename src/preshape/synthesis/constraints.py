@@ -1,10 +1,14 @@
 """What is asked of a layout. Every task that rearranges the source states one of these."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from preshape.settings import USUAL_VARIETY, Kind
+
+if TYPE_CHECKING:
+    from preshape.synthesis.rectifying import Lattice
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,10 @@ class Constraints:
     floating: bool = False  # the origin of an outpainting is free to choose
     rearranges: bool = True  # or the picture is only cropped, squeezed and stretched to the shape
     labels: np.ndarray | None = None  # integers on the source; cuts go round what they mark
+    heights: np.ndarray | None = None  # on the source; cuts follow its valleys
+    lattice: Lattice | None = None  # the only shifts that a piece may have
+    effort: float = 1.0  # the share of the usual search that is made
+    views: int = 1  # how many pictures lie side by side in the source, if it is an atlas
     guide: np.ndarray | None = None  # (h, w, C) colours that the layout follows, on any grid that spans the canvas
     trust: np.ndarray | None = (
         None  # on that grid, how closely. With none it is a sketch, whose colours stand for textures

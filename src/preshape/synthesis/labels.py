@@ -1,14 +1,42 @@
-"""Let a label map steer the cuts: round what it marks, or where things touch, along their boundaries."""
+"""Let a map steer the cuts: round what labels mark, along the boundaries of things that touch, or along valleys."""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from preshape.synthesis.features import Features
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.pyramid import enlarged, halve
-from preshape.synthesis.seam_cost import INTERIOR, SOLIDITY, SeamFeatures
+from preshape.synthesis.seam_cost import INTERIOR, MASKING, SOLIDITY, SeamFeatures
 
 MOST_CLASSES = 16  # past this, the numbers name instances, whose mix means nothing
 ROOM = 0.3  # with this much background, a cut can go round things and need not follow their boundaries
+# The weights of a step in height at a seam, of cutting what stands out, and of having no gap on either side.
+HEIGHT, RAISED, OUTLINE = 1.5, 5.0, 8.0
+
+
+def with_heights(features: Features, fine: list[SeamFeatures], heights: Array) -> tuple[Features, list[SeamFeatures]]:
+    """With a cost on cutting through what stands out."""
+    raised, steered = _raised(heights), []
+    for values, cutting, coarser in fine:
+        cutting = enlarged(cutting, raised.shape, coarser)
+        cutting[..., SOLIDITY] += 0.3 * RAISED * raised**2
+        cutting[..., INTERIOR] = OUTLINE**0.5 * 4 * raised**2
+        steered.append(SeamFeatures(values, cutting))
+        lowest, raised = np.minimum(halve(raised), ndimage.minimum_filter(raised, 3)[::2, ::2]), halve(raised)
+    cutting = features.cutting.copy()
+    cutting[..., SOLIDITY] += RAISED * lowest**2
+    cutting[..., INTERIOR] = OUTLINE * 4 * lowest**2
+    values = np.dstack([features.values, HEIGHT * raised * np.sqrt(cutting[..., MASKING])])
+    return replace(features, values=values, cutting=cutting), steered
+
+
+def _raised(heights: Array) -> Array:
+    """From 0 in the gaps to 1 at the usual height. The gaps are the lesser part, be they dark or light."""
+    low, middle, high = np.percentile(heights[::4, ::4], (3, 50, 97))
+    floor = low if middle - low >= high - middle else high
+    return ((heights - floor) / (middle - floor or 1)).clip(0, 1).astype(np.float32)
 
 
 def with_labels(features: Features, fine: list[SeamFeatures], labels: Array) -> tuple[Features, list[SeamFeatures]]:

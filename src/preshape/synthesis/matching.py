@@ -3,6 +3,7 @@
 An expansion move is too slow to try for every candidate, so its cost is first estimated at a few probes.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ TOO_NEAR = 3  # cells. A shift this close to a neighbour's would only stretch or
 BARRED = 1e9
 AROUND = np.argwhere(np.ones((3, 3))) - 1
 RIM = 3  # cells
+
+Snap = Callable[[Array], Array]  # from (n, 2) shifts to the nearest that are allowed
 
 
 class Query(NamedTuple):
@@ -59,6 +62,7 @@ def best_pieces(
     count: int,
     home_rows: Array | None,
     guided: bool,
+    snap: Snap | None,
     rng: np.random.Generator,
 ) -> list[Piece]:
     """Up to `count` pieces, each of which covers `anchor`. A scene's are looked for near their `home_rows`."""
@@ -74,6 +78,9 @@ def best_pieces(
     )
     probes, neighbours = probes[:probed], neighbours[:known]
 
+    def allowed(positions: Array) -> Array:
+        return anchor + snap(positions - anchor) if snap else positions
+
     def estimated(candidates: Array, stride: int) -> Array:
         costs, size = np.empty(len(candidates)), len(candidates) * (probed // stride + 2)
         scratch = np.empty((size, 6), np.int32), np.empty(size, bool), np.empty(size)
@@ -82,7 +89,7 @@ def best_pieces(
         )
         return costs
 
-    candidates = _candidates((height, width), anchor, home_rows, rng)
+    candidates = allowed(_candidates((height, width), anchor, home_rows, rng))
     if guided:  # what is drawn may lie anywhere in the source, and may be rare
         candidates[-LIKEST:] = _most_like_the_guide(state.energy, anchor, rng)
     if matched:
@@ -98,7 +105,7 @@ def best_pieces(
             if len(chosen) == (count if matched else 1):
                 break
     if matched and chosen:  # the candidates are sparse, so look round the best
-        around = np.array(chosen)[:, None] + AROUND
+        around = allowed(np.array(chosen)[:, None] + AROUND)
         best = estimated(around.reshape(-1, 2), 1).reshape(len(chosen), -1).argmin(1)
         chosen = around[np.arange(len(chosen)), best].tolist()
     y, x = window.top + window.height // 2, window.left + window.width // 2

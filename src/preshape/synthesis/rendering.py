@@ -27,8 +27,8 @@ SOFTEST = 0.005  # of the source's long side: the coarsest grid that such an edg
 OUTLIERS = 2  # a value this many times the usual span beyond it, as a lamp's in linear light, is not blended
 
 
-def rendered(picture: Picture, sample_map: BorderedMap) -> Picture:
-    """The picture, or a continuous map that lies on it, rearranged. It gains no colour that a palette rules out."""
+def rendered(picture: Picture, sample_map: BorderedMap, snap: bool = True) -> Picture:
+    """The picture, or a continuous map on it, rearranged. With `snap` it gains no colour that a palette rules out."""
     if is_drawing(picture.swatches):
         return picture.with_pixels(sample_map.fetch(picture.pixels))
 
@@ -37,7 +37,7 @@ def rendered(picture: Picture, sample_map: BorderedMap) -> Picture:
         return sample_map.framing.resample(values, picture.alpha) if sample_map.framing else values
 
     pixels = sample_map.border.around(picture.measured(), rearrange)
-    return picture.with_mixed(snapped(pixels, picture.swatches), sample_map.fetch)
+    return picture.with_mixed(snapped(pixels, picture.swatches if snap else None), sample_map.fetch)
 
 
 def render(source_map: SourceMap, values: Array, usable: Array | None = None, alpha: bool = False) -> Array:

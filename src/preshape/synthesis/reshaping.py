@@ -36,6 +36,9 @@ class Reshaper:
 
         return change
 
+    def warp(self, rng: np.random.Generator, strength: float) -> Warp:
+        return Warp.of_flow(flow(strength * self.mesh.draw(rng)), self.region.shape)
+
     def motion(self, rng: np.random.Generator, strength: float) -> Motion:
         """The warp alone, so that every detail moves with the object. New patches in each frame would flicker."""
         first, second, swatches = self.mesh.draw(rng), self.mesh.draw(rng), self.picture.swatches

@@ -7,7 +7,7 @@ import numpy as np
 from preshape.synthesis.energy import EXCESS, STIFFNESS, USABLE
 from preshape.synthesis.expansion import Window
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.matching import Query, best_pieces, extending, replacing
+from preshape.synthesis.matching import Query, Snap, best_pieces, extending, replacing
 from preshape.synthesis.seam_cost import seam_costs
 from preshape.synthesis.source_map import EMPTY, find_seams
 from preshape.synthesis.state import Move, SolverState, filled_by
@@ -22,6 +22,7 @@ class Search:
     rng: np.random.Generator
     home_rows: Array | None  # for a scene, the source row that each row of the canvas corresponds to
     guided: bool = False
+    snap: Snap | None = None
 
     def initialise(self, state: SolverState, piece_shape: tuple[float, float], tries: int) -> None:
         """Fill the empty places in reading order, from a random corner.
@@ -102,7 +103,7 @@ class Search:
         return state.window(y - tall - 1, x - wide - 1, y + tall + 2, x + wide + 2)
 
     def _attempts(self, state: SolverState, query: Query, anchor: tuple[int, int], count: int) -> list[Move]:
-        pieces = best_pieces(state, query, anchor, count, self.home_rows, self.guided, self.rng)
+        pieces = best_pieces(state, query, anchor, count, self.home_rows, self.guided, self.snap, self.rng)
         return [state.attempt(piece, query.window) for piece in pieces]
 
     def _patch(self, state: SolverState, query: Query, anchor: tuple[int, int], tries: int) -> None:

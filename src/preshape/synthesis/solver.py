@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 
 import numpy as np
@@ -14,7 +15,7 @@ from preshape.synthesis.canvas import Canvas
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.guide import continuation, guidance
 from preshape.synthesis.kernel import Array
-from preshape.synthesis.labels import with_labels
+from preshape.synthesis.labels import with_heights, with_labels
 from preshape.synthesis.local_warp import warped
 from preshape.synthesis.pyramid import enlarged
 from preshape.synthesis.scale import MOST_CELLS, USUAL_SIDE, is_scene
@@ -56,6 +57,8 @@ class Solver:
         self.fine = [source.fine_features(finer, not self.scene and things is None) for finer in range(level)]
         if (labels := things if constraints.labels is None else constraints.labels) is not None:
             features, self.fine = with_labels(features, self.fine, labels)
+        if constraints.heights is not None:
+            features, self.fine = with_heights(features, self.fine, constraints.heights)
         if constraints.avoid is not None:
             features = features.hiding(canvas.avoided[level])
         self.weights, self.features = source.weights.suited(constraints, self.scene), features.for_seams()
@@ -83,6 +86,9 @@ class Solver:
             if "seam-search" not in self.without:
                 seams = source_map.seams  # the same places, however the pieces are then aligned
                 source_map = aligned(source_map, source.pyramid[level], len(held))
+                if lattice := self.constraints.lattice:
+                    pieces = source_map.pieces
+                    pieces[:, 2:] = pieces[:, :2] + lattice.snapped(pieces[:, 2:] - pieces[:, :2], level)
                 if self.level - level <= RECUT_LEVELS:
                     source_map = recut(source_map, seams, self.fine[level], canvas.usable[level], level % 2 == 1)
         source_map = canvas.finished(source_map)
@@ -110,7 +116,10 @@ class Solver:
     def _piece_shape(self) -> tuple[float, float]:
         """About half the source's side. On a fine grid they are smaller, though still many grains across."""
         size = 0.55 * (1 - 0.8 * max(self.constraints.variety - USUAL_VARIETY, 0))
-        height, width = (size * min(side, max(2 * USUAL_SIDE, side / 2)) for side in self.source.shape(self.level))
+        sides = np.divide(self.source.shape(self.level), (1, self.constraints.views)).tolist()
+        if any(self.constraints.wrap) and not self.scene:  # a large tile shows all of the source anyway
+            size *= np.clip(math.sqrt(self.energy.frozen.size / math.prod(sides)), 1, 1.7)
+        height, width = (size * min(side, max(2 * USUAL_SIDE, side / 2)) for side in sides)
         return height * (1.7 if self.scene else 1.15), width
 
     def _level_for_gaps(self) -> int:
@@ -139,7 +148,11 @@ def best_layout(solvers: Sequence[Solver], seed: int) -> tuple[Solver, SolverSta
     """
     rng, first = np.random.default_rng(seed), solvers[0]
     guided = first.constraints.guide is not None
-    searches = {each: Search(rng, each.canvas.home(each.level)[0] if each.scene else None, guided) for each in solvers}
+    lattice = first.constraints.lattice
+    snap = partial(lattice.snapped, level=first.level) if lattice else None
+    searches = {
+        each: Search(rng, each.canvas.home(each.level)[0] if each.scene else None, guided, snap) for each in solvers
+    }
     load = max((~first.energy.frozen).sum() / USUAL_SIDE**2, 1)
     # A large picture takes long to render, and shows a fault more plainly, so it is worth a longer search.
     effort = min(max(2 ** (first.level - 3), 1), 1 if guided else MOST_EFFORT)
@@ -147,13 +160,15 @@ def best_layout(solvers: Sequence[Solver], seed: int) -> tuple[Solver, SolverSta
         return first, first.start(searches[first], 0)
     # Round placed parts, a start takes three times as many pieces. So a small picture gets few.
     budget = STARTS * effort if first.constraints.parts is None else min(1.5 * 2 ** (first.level - 1), STARTS * effort)
-    starts = islice(cycle(solvers), max(math.ceil(budget / load), len(solvers)))
+    starts = islice(cycle(solvers), max(math.ceil(first.constraints.effort * budget / load), len(solvers)))
     found = [(each, each.start(searches[each], TRIES)) for each in starts]
     for kept, spots, reach in ROUNDS:
         found = sorted(found, key=lambda each: each[1].cost)[: kept if kept == 1 else kept + effort // 2]
         for solver, state in found if "patch-search" not in first.without else ():
             # A larger grid has larger pieces, and so fewer seams for its area.
-            searches[solver].refine(state, round(spots * max(load**0.85, effort**0.7)), reach)
+            searches[solver].refine(
+                state, round(first.constraints.effort * spots * max(load**0.85, effort**0.7)), reach
+            )
     solver, state = found[0]
     for reach in GUIDED_REACHES if guided else ():
         searches[solver].follow_guide(state, round(GUIDED_SPOTS * load), reach)

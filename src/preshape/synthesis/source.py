@@ -17,9 +17,12 @@ from preshape.synthesis.weights import Weights
 class Source:
     """The layout's cells are the pixels of `pyramid[level]`. What is found out is kept for the next task."""
 
-    def __init__(self, colours: Array, working_size: int | None = None, weights: Weights | None = None) -> None:
+    def __init__(
+        self, colours: Array, working_size: int | None = None, weights: Weights | None = None, level: int | None = None
+    ) -> None:
         self.pyramid, self.working_size, self.weights = pyramid_of(colours), working_size, weights or Weights()
-        self.level = cell_level(self.pyramid, working_size)
+        self.level = level or cell_level(self.pyramid, working_size)
+        self._asked_level = level
         self._features: dict[int, Features] = {}
         self._fine: dict[tuple[int, bool], SeamFeatures] = {}
         self._inside: dict[Sides, Source] = {}
@@ -41,7 +44,7 @@ class Source:
     def inside(self, sides: Sides) -> Source:
         if sides != NO_SIDES and sides not in self._inside:
             colours = np.ascontiguousarray(inside(self.pyramid[0], sides))
-            self._inside[sides] = Source(colours, self.working_size, self.weights)
+            self._inside[sides] = Source(colours, self.working_size, self.weights, self._asked_level)
         return self._inside.get(sides, self)
 
     def features(self, level: int) -> Features:

@@ -4,6 +4,7 @@ import numpy as np
 
 from preshape.settings import USUAL_VARIETY
 from preshape.synthesis.canvas import Canvas
+from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.energy import MOMENTS, Energy, shift_bins
 from preshape.synthesis.features import Features
 from preshape.synthesis.kernel import Array
@@ -27,7 +28,7 @@ def energy_of(features: Features, canvas: Canvas, level: int, weights: Weights, 
     )
     importance = features.saliency * np.clip(RARE_AREA / (features.saliency.sum() + 1), 1, 6)
     shown = canvas.shown(level)
-    coverage = _coverage(features.saliency, importance, shown, frozen.size, constraints.outpaints, weights)
+    coverage = _coverage(features.saliency, importance, shown, frozen.size, constraints, weights)
     shifts = _shifts(
         features.shape, frozen & (constraints.avoid is None or constraints.parts is None), constraints.variety, weights
     )
@@ -55,11 +56,11 @@ def _heights(home: Array, height: int, outpaints: bool, weights: Weights) -> Arr
 
 
 def _coverage(
-    saliency: Array, importance: Array, usable: Array, places: int, outpaints: bool, weights: Weights
+    saliency: Array, importance: Array, usable: Array, places: int, constraints: Constraints, weights: Weights
 ) -> Array:
     share = places / usable.sum()
     # Rare things survive on a smaller canvas, and are not repeated when a picture is completed.
-    rare_share = 1.0 if outpaints else max(share, 1.0)
+    rare_share = 1.0 if constraints.outpaints else max(share, 1 / constraints.views)
     target = usable * (share + (rare_share - share) * np.sqrt(saliency))
     stiffness = weights.coverage * importance / rare_share
     return np.stack([-target, stiffness, weights.repetition * saliency], -1).reshape(-1, 3)

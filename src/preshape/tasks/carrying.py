@@ -1,6 +1,6 @@
 """Maps that follow the picture: labels, heights, normals and the like."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -11,11 +11,13 @@ from preshape.io.masks import edge_shares
 from preshape.io.picture import Picture, PictureLike
 from preshape.io.reading import describe, read_map
 from preshape.settings import check_choice
+from preshape.synthesis.atlas import Atlas
 from preshape.synthesis.border import BorderedMap
 from preshape.synthesis.kernel import Array
+from preshape.synthesis.normals import normalised, turning
 from preshape.synthesis.rendering import rendered
 
-MapKind = Literal["auto", "labels", "instances", "values"]
+MapKind = Literal["auto", "labels", "instances", "values", "heights", "normals"]
 FEW_CLASSES = 16
 _NAMES, _OTHER = {"labels": "exact labels", "values": "continuous values"}, {"labels": "values", "values": "labels"}
 
@@ -25,7 +27,8 @@ class Carry:
     """A map to carry, with its kind or its name spelled out.
 
     `labels` keep their exact values. `instances` are labels in which a thing that appears again gets a new number.
-    `values` are continuous, and are blended across seams as the picture is.
+    `values` are continuous, and are blended across seams as the picture is. `heights` are values whose valleys the
+    cuts follow. `normals` are values that stay of unit length, and turn with their piece.
     """
 
     source: PictureLike
@@ -38,6 +41,32 @@ class CarriedMap:
     picture: Picture
     kind: MapKind
     note: str = ""  # which kind it was taken for, if that was not said
+    ignored: int = 0  # the value that marks, in an instance map, what is neither a thing nor background
+
+    @property
+    def exact(self) -> bool:
+        return self.kind in ("labels", "instances")
+
+    def laid(self, atlas: Atlas, others: Sequence[CarriedMap]) -> CarriedMap:
+        """In an atlas, with the like maps of its other pictures."""
+        picture, maps = self.picture, [each.picture.pixels for each in (self, *others)]
+        for k in range(1, len(maps)) if self.kind == "instances" else ():  # each picture's are other things
+            things = (maps[k] > 0) & (maps[k] != others[k - 1].ignored)
+            maps[k] = maps[k] + things * np.int32(max(each.max() for each in maps[:k]))
+        turned = turning(picture) if self.kind == "normals" else None
+        exact = self.exact or picture.missing is not None
+        return replace(self, picture=picture.with_pixels(atlas.laid(maps, exact, picture.alpha, turned)))
+
+    def warped(self, index: Array, resample: Callable[[Array], Array]) -> Picture:
+        """Exact values are fetched from the positions in `index`, and continuous ones resampled."""
+
+        def fetch(values: Array) -> Array:
+            return values.reshape(-1, values.shape[2])[index]
+
+        if self.exact:
+            return self.picture.with_pixels(fetch(self.picture.pixels))
+        values = self.picture.with_mixed(resample(self.picture.measured()), fetch)
+        return normalised(values) if self.kind == "normals" else values
 
     def labels(self) -> Array:
         """(h, w): one integer for each distinct value or colour."""
@@ -49,15 +78,17 @@ class CarriedMap:
         return codes
 
     def rearranged(self, sample_map: BorderedMap) -> Picture:
-        if self.kind == "values":
-            return rendered(self.picture, sample_map)
+        if not self.exact:
+            values = rendered(self.picture, sample_map, snap=self.kind != "normals")
+            return normalised(values) if self.kind == "normals" else values
         pixels = sample_map.fetch(self.picture.pixels)
         if self.kind == "instances":
-            pixels = renumbered(pixels[..., 0], sample_map.labels, int(self.picture.pixels.max()) + 1)
+            pixels = renumbered(pixels[..., 0], sample_map.labels, int(self.picture.pixels.max()) + 1, self.ignored)
         return self.picture.with_pixels(pixels)
 
 
-Maps = list[PictureLike | Carry] | tuple[PictureLike | Carry, ...] | PictureLike | Carry
+Map = PictureLike | Carry
+Maps = list[Map] | tuple[Map, ...] | Mapping[str, Map] | Map
 
 
 def identity_of(carried: Sequence[CarriedMap]) -> list[object]:
@@ -65,6 +96,8 @@ def identity_of(carried: Sequence[CarriedMap]) -> list[object]:
 
 
 def listed(carry: Maps) -> list[Carry]:
+    if isinstance(carry, Mapping):
+        return [replace(item, name=str(name)) for name, item in zip(carry, listed([*carry.values()]), strict=True)]
     items = carry if isinstance(carry, list | tuple) else [carry]
     return [item if isinstance(item, Carry) else Carry(item) for item in items]
 
@@ -89,17 +122,20 @@ def read_maps(carry: Maps, size: tuple[int, int]) -> list[CarriedMap]:
             if item.kind == "auto"
             else ""
         )
+        ignored = 0
         if kind == "instances":
-            picture = _countable(picture, subject)
-        elif kind == "values":
+            ignored, picture = _ignore_value(picture.pixels), _countable(picture, subject)
+        elif kind != "labels":
             picture = _without_palette(picture)
-        carried.append(CarriedMap(replace(picture, name=name), kind, note))
+        if kind == "normals" and picture.colour_bands != 3:
+            raise InputError(f"{subject}: a normal map must have three bands")
+        carried.append(CarriedMap(replace(picture, name=name), kind, note, ignored))
     return carried
 
 
-def renumbered(numbers: Array, pieces: Array, first_new: int) -> Array:
+def renumbered(numbers: Array, pieces: Array, first_new: int, ignored: int = 0) -> Array:
     """Give a new number to each further piece that an instance appears in. The fullest appearance keeps the old."""
-    marked, span = numbers > 0, int(pieces.max()) + 1
+    marked, span = (numbers > 0) & (numbers != ignored), int(pieces.max()) + 1
     appearances, which, areas = np.unique(
         numbers[marked].astype(np.int64) * span + pieces[marked], return_inverse=True, return_counts=True
     )
@@ -110,6 +146,12 @@ def renumbered(numbers: Array, pieces: Array, first_new: int) -> Array:
     result = numbers.astype(np.int32 if new.max(initial=0) > np.iinfo(numbers.dtype).max else numbers.dtype)
     result[marked] = new[which]
     return result
+
+
+def _ignore_value(numbers: Array) -> int:
+    """255 or 65535 by custom, as the largest value, unless the numbers simply run up to it."""
+    largest = int(numbers.max())
+    return largest if largest in (255, 65535) and not (numbers == largest - 1).any() else 0
 
 
 def _countable(picture: Picture, subject: str) -> Picture:

@@ -1,5 +1,6 @@
 """The options that the tasks which rearrange a picture have in common, checked."""
 
+from collections.abc import Mapping
 from typing import get_args
 
 from preshape.io.masks import read_mask
@@ -30,7 +31,7 @@ def given(task: object) -> dict[str, bool]:
     """Of each option of a task, whether it was set to other than its default."""
 
     def differs(value: object, default: object) -> bool:
-        if isinstance(value, list | tuple):
+        if isinstance(value, list | tuple | Mapping):
             return len(value) > 0
         return value != default if isinstance(value, str | float | int | None) else True
 

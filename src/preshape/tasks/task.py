@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from preshape.io.annotations.things import Annotations
 from preshape.io.picture import Picture
 from preshape.learner import Learner
 from preshape.settings import Settings
@@ -23,6 +24,10 @@ class Sample(Picture):
     """The carried maps by name, rearranged as the picture was."""
     source_map: BorderedMap | None = None
     """Where each pixel came from, if the sample was fetched from the source and not painted."""
+    wrap: tuple[bool, bool] = (False, False)
+    """Whether its top meets its bottom, and its left its right."""
+    annotations: Annotations | None = None
+    """The labelled things that it shows, if the source had annotations."""
 
     @classmethod
     def of(
@@ -58,8 +63,14 @@ class Plan[Result]:
     """Whether a network is trained, which needs a device."""
     protects: bool = False
     """Whether the picture's subjects are kept whole, and so must be known."""
+    unprotected_seed: int | None = None
+    """The seed, if any, that needs no subjects even so."""
     maps: Mapping[str, Picture] = field(default_factory=dict)
     """The maps that each sample will carry."""
+    annotations: Annotations | None = None
+    """The source's, if each sample will have its own."""
+    wrap: tuple[bool, bool] = (False, False)
+    """As each sample's."""
     size: tuple[int, int] | None = None
     """Of a sample, where it is not the picture's."""
     replaced: np.ndarray | None = None

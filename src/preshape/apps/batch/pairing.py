@@ -9,6 +9,7 @@ from typing import Any
 
 from preshape.apps.batch.sources import MODEL_SUFFIX
 from preshape.errors import InputError
+from preshape.io.annotations.files import AnnotationFile, file_for
 from preshape.io.reading import PICTURE_SUFFIXES, pictures_in, read_map, read_picture
 from preshape.tasks.carrying import Carry
 from preshape.tasks.task import Task
@@ -19,7 +20,9 @@ _MASKS = "mask", "keep", "avoid"
 def task_for(task: Task, picture: Path) -> Task:
     """The task, in which a folder stands for that folder's file of the picture's name."""
 
-    def paired(_: str, file: Path | Carry) -> Path | Carry:
+    def paired(option: str, file: Path | Carry) -> Path | Carry:
+        if isinstance(file, Path) and option == "annotations":
+            return file_for(file, picture.stem)
         if isinstance(file, Path):
             return partner_in(file, picture) if file.is_dir() else file
         if isinstance(file.source, Path) and file.source.is_dir():
@@ -66,6 +69,8 @@ def self_contained(task: Task) -> Task:
 def _read(option: str, file: Path | Carry) -> object:
     if isinstance(file, Carry):
         return replace(file, source=read_map(file.source))
+    if option == "annotations":
+        return AnnotationFile.at(file)
     if option == "style":
         from preshape import load_style
 

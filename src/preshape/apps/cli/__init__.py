@@ -10,14 +10,27 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError
 
 from preshape import parallel
-from preshape.apps.cli import cache, drawing, example, generate, learn, objects, retouching, score, stylize, ui
+from preshape.apps.cli import (
+    cache,
+    drawing,
+    example,
+    generate,
+    learn,
+    material,
+    objects,
+    retouching,
+    score,
+    stylize,
+    ui,
+)
 from preshape.apps.cli.console import say
 from preshape.errors import PreshapeError
 
 app = App(name="preshape", help="Give it one picture, and it makes more.", help_format="plaintext")
 COMMANDS: tuple[Callable[..., int | None], ...] = (
-    generate.generate, generate.resize, generate.outpaint, retouching.fill, retouching.move, stylize.stylize,
-    drawing.paint, drawing.edit, objects.vary, objects.animate, ui.ui, learn.learn, score.score, example.example,
+    generate.generate, generate.resize, generate.outpaint, material.material, retouching.fill, retouching.move,
+    stylize.stylize, drawing.paint, drawing.edit, objects.vary, objects.animate, ui.ui, learn.learn, score.score,
+    example.example,
 )  # fmt: skip
 for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)

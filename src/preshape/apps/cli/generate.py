@@ -2,7 +2,19 @@
 
 from pathlib import Path
 
-from preshape.apps.cli.options import CARRIED, OPENING, WRITING, Carried, Count, FullSize, Opening, Source, Writing
+from preshape.apps.cli.options import (
+    CARRIED,
+    OPENING,
+    WRITING,
+    Carried,
+    Count,
+    Flag,
+    FullSize,
+    Opening,
+    Paths,
+    Source,
+    Writing,
+)
 from preshape.apps.cli.sampling import write_samples
 from preshape.apps.cli.stylize import STYLING, Styling
 from preshape.settings import Kind, Tile
@@ -19,6 +31,11 @@ def generate(
     tile: Tile | None = None,
     keep: Path | None = None,
     avoid: Path | None = None,
+    also: Paths = (),
+    flip: Flag = False,
+    rotate: Flag = False,
+    keep_light: Flag = False,
+    annotations: Path | None = None,
     full_size: FullSize = False,
     writing: Writing = WRITING,
     carried: Carried = CARRIED,
@@ -41,6 +58,16 @@ def generate(
         A mask of what stays in place, unchanged.
     avoid
         A mask of what is never used.
+    also
+        Another picture of the same stuff, to draw from too. Repeat it for more.
+    flip
+        Let pieces be mirrored. Use it where there is no up.
+    rotate
+        Let pieces be turned by right angles.
+    keep_light
+        Leave uneven light in a texture's tile.
+    annotations
+        A COCO, YOLO or Pascal VOC file, or a folder of them. Each sample gets its own, in the same format.
     """
     from preshape.tasks.generate import Generate
 
@@ -50,6 +77,11 @@ def generate(
         size=size,
         tile=tile,
         keep=keep,
+        also=also,
+        flip=flip,
+        rotate=rotate,
+        keep_light=keep_light,
+        annotations=annotations,
         avoid=avoid,
         carry=carried.maps(),
         full_size=full_size,

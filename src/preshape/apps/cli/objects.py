@@ -6,7 +6,20 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from preshape.apps.cli.console import progress_bar, say
-from preshape.apps.cli.options import OPENING, OUT, WRITING, Count, Flag, FullSize, Opening, Source, Whole, Writing
+from preshape.apps.cli.options import (
+    CARRIED,
+    OPENING,
+    OUT,
+    WRITING,
+    Carried,
+    Count,
+    Flag,
+    FullSize,
+    Opening,
+    Source,
+    Whole,
+    Writing,
+)
 from preshape.apps.cli.sampling import write_samples
 from preshape.errors import InputError
 from preshape.settings import Background
@@ -24,7 +37,9 @@ def vary(
     background: Background = "keep",
     strength: float = 1.0,
     full_size: FullSize = False,
+    annotations: Path | None = None,
     writing: Writing = WRITING,
+    carried: Carried = CARRIED,
     opening: Opening = OPENING,
 ) -> int:
     """Vary the shape and pose of chosen objects.
@@ -39,10 +54,20 @@ def vary(
         Keep every other pixel as it is, or vary the background too.
     strength
         From 0, no change, to 2.
+    annotations
+        A COCO, YOLO or Pascal VOC file, or a folder of them. Each sample gets its own, in the same format.
     """
     from preshape.tasks.vary import Vary
 
-    task = Vary(boxes=_parsed(box), mask=mask, background=background, strength=strength, full_size=full_size)
+    task = Vary(
+        boxes=_parsed(box),
+        mask=mask,
+        background=background,
+        strength=strength,
+        full_size=full_size,
+        carry=carried.maps(),
+        annotations=annotations,
+    )
     return write_samples(source, task, n, writing, opening)
 
 

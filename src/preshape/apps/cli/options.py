@@ -194,12 +194,18 @@ class Carried:
         The same, for numbered things: one that appears again gets a new number.
     carry_values
         The same, for a continuous map such as a height.
+    carry_heights
+        The same, for a height map whose valleys the cuts should follow.
+    carry_normals
+        The same, for a normal map. Its vectors keep their length, and turn with their piece.
     """
 
     carry: Paths = ()
     carry_labels: Paths = ()
     carry_instances: Paths = ()
     carry_values: Paths = ()
+    carry_heights: Paths = ()
+    carry_normals: Paths = ()
 
     def maps(self) -> tuple[Carry, ...]:
         from preshape.tasks.carrying import Carry
@@ -209,6 +215,8 @@ class Carried:
             *(Carry(path, "labels") for path in self.carry_labels),
             *(Carry(path, "instances") for path in self.carry_instances),
             *(Carry(path, "values") for path in self.carry_values),
+            *(Carry(path, "heights") for path in self.carry_heights),
+            *(Carry(path, "normals") for path in self.carry_normals),
         )
 
 

@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from preshape.apps.batch.client import Jobs
     from preshape.apps.batch.dispatch import Outcome, Workers
     from preshape.apps.batch.sources import SourceFile
+    from preshape.output import Output
     from preshape.tasks.task import Sample, Task
 
-ON_A_SHEET = 63
+ON_A_SHEET, CELL, TILES_CELL = 63, 320, 768
 
 
 def write_samples(source: Path, task: Task[Sample], n: int, writing: Writing, opening: Opening) -> int:
@@ -28,28 +29,34 @@ def write_samples(source: Path, task: Task[Sample], n: int, writing: Writing, op
 
 def _write_for_picture(source: Path, task: Task[Sample], n: int, writing: Writing, opening: Opening) -> int:
     from preshape.apps.batch.pairing import files_of
-    from preshape.io.destination import needs_writing, signature
-    from preshape.io.reading import read_picture
-    from preshape.io.sheet import contact_sheet
-    from preshape.model import seed_range
     from preshape.output import Output
 
-    seeds, sheet = seed_range(n, writing.seed), writing.sheet
     with progress_bar() as progress:
-        output = Output(model := opening.model(source, progress), task, writing.format)
-        shown = [writing.out / output.names(seed)[-1] for seed in seeds[:ON_A_SHEET]]
-        mark, inputs = (
-            f"sheet {output.mark} {seeds.start} to {seeds.stop}.",
-            [*opening.inputs(source), *files_of(task), *shown],
-        )
-        if sheet and needs_writing(sheet, mark, inputs, writing.force):
-            contact_sheet([model.picture]).suffix(sheet.suffix)
-        for note in output.plan.notes:
-            say(f"Note: {note}.")
-        with previews(model):
-            made = output.write(writing.out, seeds)
+        output = Output(opening.model(source, progress), task, writing.format)
+        return write_output(output, n, writing, [*opening.inputs(source), *files_of(task)])
+
+
+def write_output(output: Output, n: int, writing: Writing, inputs: list[Path]) -> int:
+    """One picture's samples and their sheet, on which a tile is shown repeated."""
+    from preshape.io.destination import needs_writing, signature
+    from preshape.io.reading import read_picture
+    from preshape.io.sheet import contact_sheet, repeated
+    from preshape.model import seed_range
+
+    seeds, sheet, model, wrap = seed_range(n, writing.seed), writing.sheet, output.model, output.plan.wrap
+    shown = [writing.out / output.names(seed)[-1] for seed in seeds[:ON_A_SHEET]]
+    mark, inputs = f"sheet {output.mark} {seeds.start} to {seeds.stop}.", [*inputs, *shown]
     if sheet and needs_writing(sheet, mark, inputs, writing.force):
-        page = contact_sheet(chain([model.picture], map(read_picture, shown)))
+        contact_sheet([model.picture]).suffix(sheet.suffix)
+    for note in output.plan.notes:
+        say(f"Note: {note}.")
+    with previews(model):
+        made = output.write(writing.out, seeds)
+    if sheet and needs_writing(sheet, mark, inputs, writing.force):
+        cell = TILES_CELL if any(wrap) else CELL
+        page = contact_sheet(
+            chain([model.picture], (repeated(read_picture(each), wrap, cell) for each in shown)), cell=cell
+        )
         page.with_metadata(credits={"Software": signature(mark)}).save(sheet)
     there = f"; {n - len(made)} already there" if len(made) < n else ""
     say(f"Made {len(made)} of {n} in {writing.out}{there}. For more, add --seed {seeds.stop}.")
@@ -75,9 +82,15 @@ def _write_for_folder(folder: Path, task: Task[Sample], n: int, writing: Writing
             if note not in said:
                 said.add(note)
                 say(f"Note: {note}.")
+        if output.plan.annotations:
+            annotated[output.plan.annotations.format] = output
         return (yield from sampling(output, paired, seeds, out))
 
-    return run_folder(folder, out, jobs_for, writing.sharing, opening)
+    annotated: dict[str, Output] = {}
+    status = run_folder(folder, out, jobs_for, writing.sharing, opening)
+    for output in annotated.values():
+        output.finish(out)
+    return status
 
 
 def run_folder(

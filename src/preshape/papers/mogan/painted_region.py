@@ -20,7 +20,7 @@ from preshape.papers.tensors import resize, to_tensor
 from preshape.synthesis.mesh import ElasticMesh, flow
 from preshape.synthesis.pyramid import resized
 from preshape.synthesis.regions import Change, Motion, Region, loop
-from preshape.synthesis.warping import warp_picture
+from preshape.synthesis.warping import Warp, warp_picture
 
 POSES = 128  # that training draws from
 FRAME = 0.06  # of a region's short side: where the painted crop fades in
@@ -50,6 +50,9 @@ class PaintedRegion:
         """The augmentation goes round a loop, and the noise stays the same."""
         first, second, seed = self.mesh.draw(rng), self.mesh.draw(rng), int(rng.integers(1 << 31))
         return lambda phase: self._injected(self._posed(strength * loop(first, second, phase)), seed, self.cover)
+
+    def warp(self, rng: np.random.Generator, strength: float) -> Warp:
+        raise NotImplementedError("the generators keep only loosely to the pose, so nothing could follow it")
 
     def edit(self, edited: np.ndarray, changed: np.ndarray, seed: int) -> Change:
         """Section IV-A: the edited colours go to the injector in place of an augmented picture.

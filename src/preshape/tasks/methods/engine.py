@@ -1,7 +1,6 @@
 """The default and the draft: samples are the source's own pixels, and nothing is trained."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,22 +9,17 @@ from preshape.io.picture import Picture
 from preshape.learner import Learner
 from preshape.synthesis.canvas import Canvas
 from preshape.synthesis.changes import Changes, fitted_colours
-from preshape.synthesis.composition import Composer
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.pyramid import resized
 from preshape.synthesis.regions import Region
-from preshape.synthesis.rendering import rendered
-from preshape.synthesis.source import Source
+from preshape.tasks.annotating import identity
 from preshape.tasks.carrying import CarriedMap, identity_of
 from preshape.tasks.methods import retouching
 from preshape.tasks.methods.method import Method, Mover
+from preshape.tasks.methods.rearranging import Rearranger, Surface
 from preshape.tasks.task import Plan, Sample, Sampler
 
 SKETCH_SIDE = 1024  # at most. The layout's grid is coarser
-
-
-def source_of(learner: Learner) -> Source:
-    return Source(learner.picture.colours(), learner.settings.working_size)
 
 
 class Engine(Method):
@@ -34,29 +28,32 @@ class Engine(Method):
     finds_subjects = True
     fill, move = staticmethod(retouching.fill), staticmethod(retouching.move)
 
-    def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
+    def rearrange(
+        self,
+        picture: Picture,
+        constraints: Constraints,
+        carried: Sequence[CarriedMap] = (),
+        surface: Surface | None = None,
+    ) -> Plan[Sample]:
         _check_room(picture, constraints)
-        steering = next((each for each in carried if each.kind != "values"), None)
-        origin, without = constraints.origin if constraints.outpaints else None, self.settings.without
+        origin, surface = constraints.origin if constraints.outpaints else None, surface or Surface()
         protects = constraints.guide is None  # a sketch or an edit says itself what becomes of a subject
 
         def start(learner: Learner) -> Sampler:
-            steered = replace(constraints, labels=steering.labels() if steering else None)
-            subjects = learner.subjects if protects else None
-            composer = Composer(learner.once(source_of), steered, subjects, without)
+            return Rearranger(learner, constraints, carried, surface, learner.subjects if protects else None)
 
-            def sample(seed: int) -> Sample:
-                sample_map = composer.draw(seed)
-                maps = {each.picture.name: each.rearranged(sample_map) for each in carried}
-                return Sample.of(rendered(picture, sample_map), seed, sample_map.origin or origin, maps, sample_map)
-
-            return sample
-
+        others = [(each, identity_of(maps)) for each, maps in surface.also]
         return Plan(
-            [vars(constraints), identity_of(carried)],
+            [
+                vars(constraints),
+                identity_of(carried),
+                vars(surface) | {"also": others, "annotations": identity(surface.annotations)},
+            ],
             start,
             protects=protects,
             maps={each.picture.name: each.picture.placed(origin) for each in carried},
+            annotations=surface.annotations,
+            wrap=constraints.wrap,
             size=constraints.shape[::-1],
             notes=tuple(each.note for each in carried if each.note),
             suffix=lambda picture, format: picture.placed(origin).suffix(format),

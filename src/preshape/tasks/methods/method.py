@@ -15,7 +15,9 @@ from preshape.synthesis.changes import Changes
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.pasting import Paste
 from preshape.synthesis.regions import Change, Motion, Region
+from preshape.synthesis.warping import Warp
 from preshape.tasks.carrying import CarriedMap
+from preshape.tasks.methods.rearranging import Surface
 from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
 
 if TYPE_CHECKING:
@@ -32,6 +34,9 @@ class Mover(Protocol):
     def variation(self, rng: np.random.Generator, strength: float) -> Change: ...
 
     def motion(self, rng: np.random.Generator, strength: float) -> Motion: ...
+
+    def warp(self, rng: np.random.Generator, strength: float) -> Warp:
+        """The pose of the variation that the same stream gives."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,13 @@ class Method(ABC):
             raise InputError(f"{self.title} cannot serve {' or '.join(names)}")
 
     @abstractmethod
-    def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
+    def rearrange(
+        self,
+        picture: Picture,
+        constraints: Constraints,
+        carried: Sequence[CarriedMap] = (),
+        surface: Surface | None = None,
+    ) -> Plan[Sample]:
         """Variations, outpaintings and other shapes."""
 
     def at_full_size(self, plan: Plan[Sample], picture: Picture, constraints: Constraints) -> Plan[Sample]:
@@ -108,12 +119,12 @@ class Method(ABC):
 
         identity = ["stylize", goal.identity(), steps, mask, strength]
         return Plan(
-            identity, start, self.trains or not isinstance(goal, Style), variations.protects, notes=variations.notes
+            identity, start, self.trains or not isinstance(goal, Style), variations.protects, 0, notes=variations.notes
         )
 
 
 def styled(sample: Sample, learner: Learner, style: Style, strength: float, mask: np.ndarray | None = None) -> Sample:
     from preshape.style.applying import restyle
 
-    origin = learner.picture, sample.source_map, mask, learner.progress
+    origin = learner.picture, sample.source_map, sample.wrap, mask, learner.progress
     return replace(sample, pixels=restyle(style.stylizer, sample, strength, sample.seed, *origin).pixels)

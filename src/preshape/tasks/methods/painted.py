@@ -6,8 +6,8 @@ from preshape.io.picture import Picture
 from preshape.learner import Learner
 from preshape.synthesis.constraints import Constraints
 from preshape.tasks.carrying import CarriedMap
-from preshape.tasks.methods.engine import source_of
 from preshape.tasks.methods.method import PAINTED, Method
+from preshape.tasks.methods.rearranging import Surface, source_of
 from preshape.tasks.task import Plan, Sample, Sampler
 
 
@@ -15,10 +15,16 @@ class Painted(Method):
     title = "no-carry-detail"
     unsupported = (
         "resize", "outpaint", "fill", "move", "paint", "edit", "vary", "animate", "tile", "keep", "avoid", "carry",
-        "mask", "full-size",
+        "mask", "full-size", "also", "flip", "rotate", "annotations",
     )  # fmt: skip
 
-    def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
+    def rearrange(
+        self,
+        picture: Picture,
+        constraints: Constraints,
+        carried: Sequence[CarriedMap] = (),
+        surface: Surface | None = None,
+    ) -> Plan[Sample]:
         def start(learner: Learner) -> Sampler:
             from preshape.papers.frpss.layout_painter import LayoutPainter
             from preshape.papers.frpss.recipe import ON_A_LAYOUT

@@ -16,6 +16,7 @@ from preshape.synthesis.redrawing import Redrawer
 from preshape.synthesis.regions import Change, Region
 from preshape.tasks.carrying import CarriedMap
 from preshape.tasks.methods.method import PAINTED, Method
+from preshape.tasks.methods.rearranging import Surface
 from preshape.tasks.task import IN_PLACE, Plan, Sample, Sampler
 
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ class Paper(Method):
     title, guides_by_clip = "the paper preset", True
     unsupported = (
         "resize", "fill", "move", "variety", "kind", "size", "tile", "keep", "avoid", "carry", "top", "bottom", "mask",
-        "strength", "style", "style_steps", "save_style", "stroke_size", "keep_colours",
+        "strength", "style", "style_steps", "save_style", "stroke_size", "keep_colours", "also", "flip", "rotate",
+        "annotations",
     )  # fmt: skip
 
     def refuse(self, *verbs: str, **options: object) -> None:
@@ -40,7 +42,13 @@ class Paper(Method):
         if "injector" in self.settings.without and (steered := {"edit", "animate"} & {*verbs}):
             raise InputError(f"{self.title} cannot serve {steered.pop()} without injector")
 
-    def rearrange(self, picture: Picture, constraints: Constraints, carried: Sequence[CarriedMap] = ()) -> Plan[Sample]:
+    def rearrange(
+        self,
+        picture: Picture,
+        constraints: Constraints,
+        carried: Sequence[CarriedMap] = (),
+        surface: Surface | None = None,
+    ) -> Plan[Sample]:
         left = constraints.origin[1]
         right = constraints.shape[1] - picture.size[0] - left
 

@@ -1,0 +1,1 @@
+"""Labelled things, in the files of COCO, YOLO and Pascal VOC."""
