@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
+from scipy import ndimage
 
 from preshape.errors import InputError
 from preshape.io.masks import edge_shares
@@ -18,7 +19,7 @@ from preshape.synthesis.normals import normalised, turning
 from preshape.synthesis.rendering import rendered
 
 MapKind = Literal["auto", "labels", "instances", "values", "heights", "normals"]
-FEW_CLASSES = 16
+FEW_CLASSES, RIM = 16, 2
 _NAMES, _OTHER = {"labels": "exact labels", "values": "continuous values"}, {"labels": "values", "values": "labels"}
 
 
@@ -67,6 +68,13 @@ class CarriedMap:
             return self.picture.with_pixels(fetch(self.picture.pixels))
         values = self.picture.with_mixed(resample(self.picture.measured()), fetch)
         return normalised(values) if self.kind == "normals" else values
+
+    def things(self) -> Array:
+        """(h, w): an instance map's things, numbered from 1. Each has a rim, since outlines are drawn tight."""
+        numbers = self.picture.pixels[..., 0]
+        numbers = np.where(numbers == self.ignored, 0, numbers.clip(0))
+        numbers = np.searchsorted(np.union1d(numbers, 0), numbers).astype(np.int32)
+        return np.where(numbers > 0, numbers, ndimage.maximum_filter(numbers, 2 * RIM + 1))
 
     def labels(self) -> Array:
         """(h, w): one integer for each distinct value or colour."""
@@ -149,9 +157,11 @@ def renumbered(numbers: Array, pieces: Array, first_new: int, ignored: int = 0) 
 
 
 def _ignore_value(numbers: Array) -> int:
-    """255 or 65535 by custom, as the largest value, unless the numbers simply run up to it."""
+    """255 or 65535 by custom, as the largest value, unless the numbers run up to it, or it is the only one."""
     largest = int(numbers.max())
-    return largest if largest in (255, 65535) and not (numbers == largest - 1).any() else 0
+    return (
+        largest if largest in (255, 65535) and 0 < numbers.max(initial=0, where=numbers < largest) < largest - 1 else 0
+    )
 
 
 def _countable(picture: Picture, subject: str) -> Picture:

@@ -12,22 +12,22 @@ from functools import partial
 import numpy as np
 
 from preshape.io.annotations.things import Annotations
-from preshape.io.palette import is_drawing
+from preshape.io.palette import is_drawing, snapped
 from preshape.io.picture import Picture
 from preshape.learner import Learner
 from preshape.parallel import each_part
 from preshape.synthesis.atlas import Atlas, atlas_of, orientations
-from preshape.synthesis.border import Border, BorderedMap, border_of, inside
+from preshape.synthesis.border import Border, BorderedMap, inside
 from preshape.synthesis.composition import Composer
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.filling import Filler
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.lighting import evened, is_surface, without_blotches
 from preshape.synthesis.mending import Mender
-from preshape.synthesis.patterns import pattern_of
+from preshape.synthesis.patterns import Pattern, pattern_of
 from preshape.synthesis.placement import BODY
 from preshape.synthesis.pyramid import resized_mask
-from preshape.synthesis.rectifying import Lattice, fitted_to_tile
+from preshape.synthesis.rectifying import fitted_to_tile
 from preshape.synthesis.rendering import rendered
 from preshape.synthesis.scale import is_scene
 from preshape.synthesis.solver import Solver
@@ -38,8 +38,8 @@ from preshape.tasks.carrying import CarriedMap
 from preshape.tasks.task import Sample
 
 THOROUGH_CELLS = 10_000  # of a tile. A larger one is searched less for its area
-MENDED_EFFORT, LABELLED_EFFORT = 0.15, 0.2  # of the search, for training sets, whose samples are needed by the thousand
-MOST_MARKED = 0.85  # of a picture, by annotations, that leaves enough background to mend with
+MENDED_EFFORT = 0.15  # of the search. What it would have kept whole is made so afterwards
+MOST_MARKED = 0.85  # of a picture, by labelled things, that leaves enough background to mend with
 
 
 @dataclass(frozen=True)
@@ -75,67 +75,74 @@ class Rearranger:
         source, self.carried, self.without = learner.once(source_of), carried, learner.settings.without
         self.origin, self.source_shape = constraints.origin if constraints.outpaints else None, source.shape()
         self.follower = Follower(surface.annotations) if surface.annotations else None
-        self.index: Array | None = None  # the source position of each place in the atlas, if it is all the source's
-        self.foreign = bool(surface.also)
+        self.index: Array | None = None  # the source position of each place in the atlas, or -1
+        self.foreign, self.swatches = bool(surface.also), None if surface.also else learner.picture.swatches
 
-        free = constraints.held is None and constraints.guide is None and constraints.kind != "scene"
-        tiled = free and any(constraints.wrap) and (constraints.kind == "texture" or is_surface(source.pyramid[0]))
-        if tiled or surface.widens or (free and self.follower and not _is_scene(source, constraints)):
+        free = constraints.rearranges and constraints.held is None and constraints.guide is None
+        tiled = free and _is_texture_tile(source, constraints)
+        things = self._things() if free and (tiled or surface.widens or not _is_scene(source, constraints)) else None
+        if tiled or surface.widens or things is not None:
             constraints = replace(constraints, kind="texture")
         pictures = [learner.picture, *(each for each, _ in surface.also)]
         # A detector should learn from the light that it will meet.
         lit = not (surface.keep_light or self.follower) and all(map(_is_photograph, pictures))
         self.evens = tiled and lit
         pictures = [_evened(each, pictures[0]) if lit and (tiled or k) else each for k, each in enumerate(pictures)]
-        self.picture, colours = pictures[0], [each.colours(pictures[0].value_range) for each in pictures]
-        pattern = pattern_of(inside(colours[0], border_of(colours[0]))) if tiled else None
-        lattice = fitted_to_tile(pattern.frequencies, constraints.shape, constraints.wrap) if pattern else None
-        level = source.level
+        self.picture, level, pattern = pictures[0], source.level, None
         if tiled:
-            level -= _wants_finer(source, lattice) and not learner.settings.working_size
-            cells = math.prod(constraints.shape) / 4**level
-            constraints = replace(constraints, effort=min(math.sqrt(THOROUGH_CELLS / cells), 1))
-        if lattice or surface.widens or (self.follower and free and constraints.kind == "texture"):
-            atlas = atlas_of(colours, orientations(surface.flip, surface.rotate), pattern, lattice)
-            self.draw = self._from_atlas(atlas, pictures, surface, constraints, subjects, level)
-            return
-        if self.follower:
-            found = resized_mask(subjects > 0, source.shape()) * BODY if subjects is not None else 0
-            subjects = np.maximum(self.follower.layers.any(2) * BODY, found).astype(np.uint8)
-        source = Source(colours[0], level=level) if tiled else source
-        self.draw = Composer(source, _steered(constraints, carried), subjects, self.without).draw
+            source = Source(self.picture.colours(), level=level)
+            pattern = pattern_of(inside(source.pyramid[0], source.border))
+            constraints, level = _for_tile(constraints, pattern, level, finer=not learner.settings.working_size)
+        if constraints.lattice or surface.widens or things is not None:
+            colours = [source.pyramid[0], *(each.colours(self.picture.value_range) for each in pictures[1:])]
+            atlas = atlas_of(colours, orientations(surface.flip, surface.rotate), pattern, constraints.lattice)
+            self._lay_out(atlas, pictures, surface)
+            self.draw = self._solved(atlas, constraints, subjects if things is None else things.any(2), things, level)
+        else:
+            source = Source(source.pyramid[0], level=level) if tiled else source
+            self.draw = Composer(source, _steered(constraints, carried), self._with_things(subjects), self.without).draw
 
-    def _from_atlas(
-        self, atlas: Atlas, pictures: list[Picture], surface: Surface, constraints: Constraints, subjects: Array | None,
-        level: int,
-    ) -> Callable[[int], BorderedMap]:  # fmt: skip
+    def _things(self) -> Array | None:
+        """(h, w, K): numbers on what must be whole wherever it appears. None if there is too little else."""
+        instances = next((each for each in self.carried if each.kind == "instances"), None)
+        layers = self.follower.layers if self.follower else instances.things()[..., None] if instances else None
+        return layers if layers is not None and not self.foreign and 0 < layers.any(2).mean() < MOST_MARKED else None
+
+    def _with_things(self, subjects: Array | None) -> Array | None:
+        if not self.follower:
+            return subjects
+        found = False if subjects is None else resized_mask(subjects > 0, self.source_shape)
+        return (self.follower.layers.any(2) | found) * np.uint8(BODY)
+
+    def _lay_out(self, atlas: Atlas, pictures: list[Picture], surface: Surface) -> None:
         for number in sorted({*range(len(pictures))} - {view.picture for view in atlas.views}):
             warnings.warn(f"{pictures[number].name} is left out, since its pattern is another", stacklevel=2)
-        self.picture, shape = _laid_picture(atlas, pictures), self.source_shape
+        exact = is_drawing(self.picture.swatches) or any(each.missing is not None for each in pictures)
+        self.picture = self.picture.with_pixels(
+            atlas.laid([each.pixels for each in pictures], exact, self.picture.alpha)
+        )
         self.carried = [each.laid(atlas, [maps[k] for _, maps in surface.also]) for k, each in enumerate(self.carried)]
-        if not self.foreign:
-            self.index = atlas.laid([np.arange(math.prod(shape), dtype=np.int32).reshape(shape)])
+        places = np.arange(math.prod(self.source_shape), dtype=np.int32).reshape(self.source_shape)
+        self.index = atlas.laid([places, *(np.full(each.size[::-1], -1, np.int32) for each in pictures[1:])])
+
+    def _solved(
+        self, atlas: Atlas, constraints: Constraints, whole: Array | None, things: Array | None, level: int
+    ) -> Callable[[int], BorderedMap]:
+        """Cuts go round what should be `whole`."""
 
         def laid(mask: Array | None) -> Array:
-            if mask is None or not mask.any():
+            if mask is None or self.index is None or not mask.any():
                 return np.zeros(atlas.shape, bool)
-            return atlas.laid(
-                [resized_mask(mask > 0, shape), *(np.zeros(each.size[::-1], bool) for each in pictures[1:])]
-            )
+            return resized_mask(mask > 0, self.source_shape).ravel()[self.index] & (self.index >= 0)
 
-        avoid, whole = (
-            atlas.avoid | laid(constraints.avoid),
-            laid(self.follower.layers.any(2) if self.follower else subjects),
-        )
+        avoid, whole = atlas.avoid | laid(constraints.avoid), laid(whole)
+        mender = None if things is None else _mender(atlas, things, self.picture, avoid)
         constraints = replace(
             constraints, avoid=avoid if avoid.any() else None, labels=whole if whole.any() else None,
-            lattice=atlas.lattice, views=len(atlas.views),
+            views=len(atlas.views), effort=MENDED_EFFORT if mender else constraints.effort,
         )  # fmt: skip
-        source = Source(self.picture.colours(pictures[0].value_range), level=level)
-        constraints, mender = _steered(constraints, self.carried), None
-        if self.follower and (mender := _mender(atlas, self.follower.layers, self.picture, avoid)):
-            constraints = replace(constraints, effort=MENDED_EFFORT)
-        solver = Solver(source, constraints, (*self.without, *["bending"] * bool(mender)))
+        source = Source(self.picture.colours(), level=level)
+        solver = Solver(source, _steered(constraints, self.carried), (*self.without, *["bending"] * bool(mender)))
 
         def draw(seed: int) -> BorderedMap:
             layout = mender.mended(solver.draw(seed), np.random.default_rng(seed)) if mender else solver.draw(seed)
@@ -157,26 +164,35 @@ class Rearranger:
         return replace(sample, wrap=drawn.wrap)
 
     def _rendered(self, drawn: BorderedMap) -> Picture:
-        picture = rendered(self.picture, drawn)
-        return _recoloured(picture, partial(without_blotches, wrap=drawn.wrap)) if self.evens else picture
+        picture = rendered(self.picture, drawn, snap=False)
+        if self.evens:
+            picture = _recoloured(picture, partial(without_blotches, wrap=drawn.wrap))
+        return picture if is_drawing(self.swatches) else picture.with_pixels(snapped(picture.pixels, self.swatches))
 
 
-def _wants_finer(source: Source, lattice: Lattice | None) -> bool:
-    """A cut should run between a texture's stones, or within a pattern's period, and that takes a few cells."""
-    return source.level > 2 and (not lattice or bool(np.hypot(*lattice.periods.T).min() < 2.5 * 2**source.level))
+def _is_texture_tile(source: Source, constraints: Constraints) -> bool:
+    guessed = constraints.kind == "auto" and any(constraints.wrap) and is_surface(source.pyramid[0])
+    return guessed or (constraints.kind == "texture" and any(constraints.wrap))
 
 
 def _is_scene(source: Source, constraints: Constraints) -> bool:
-    return constraints.kind == "auto" and not constraints.wrap[0] and is_scene(source.features(source.level).look)
+    guessed = constraints.kind == "auto" and not constraints.wrap[0] and is_scene(source.features(source.level).look)
+    return guessed or constraints.kind == "scene"
 
 
-def _mender(atlas: Atlas, layers: Array, picture: Picture, avoid: Array) -> Mender | None:
-    """None if there is no thing, or no background to put in its place."""
+def _for_tile(constraints: Constraints, pattern: Pattern | None, level: int, finer: bool) -> tuple[Constraints, int]:
+    """With the level of the layout's grid. A cut between stones, or within a period, takes a few cells."""
+    lattice = fitted_to_tile(pattern.frequencies, constraints.shape, constraints.wrap) if pattern else None
+    if finer and level > 2 and (not lattice or np.hypot(*lattice.periods.T).min() < 2.5 * 2**level):
+        level -= 1
+    effort = min(math.sqrt(THOROUGH_CELLS * 4**level / math.prod(constraints.shape)), 1)
+    return replace(constraints, lattice=lattice, effort=effort), level
+
+
+def _mender(atlas: Atlas, layers: Array, picture: Picture, avoid: Array) -> Mender:
     layers = atlas.laid([layers])
     views = np.searchsorted([view.corner[1] for view in atlas.views], np.arange(atlas.shape[1]), "right") - 1
     marked = layers.any(2)
-    if not marked.any() or np.mean(marked[~avoid]) > MOST_MARKED:
-        return None
     first = atlas.views[0].window
     filler = Filler(picture.with_pixels(picture.pixels[first]), marked[first], (marked | avoid)[first], kind="texture")
     background = atlas.in_each_view(filler.draw(0)[1].index)
@@ -187,8 +203,7 @@ def _steered(constraints: Constraints, carried: Sequence[CarriedMap]) -> Constra
     """By the first map of labels, and the first of heights."""
     labels = next((each.labels() for each in carried if each.exact), constraints.labels)
     heights = next((each.picture.colours().mean(2) for each in carried if each.kind == "heights"), None)
-    effort = constraints.effort * (LABELLED_EFFORT if any(each.kind == "instances" for each in carried) else 1)
-    return replace(constraints, labels=labels, heights=heights, effort=effort)
+    return replace(constraints, labels=labels, heights=heights)
 
 
 def _is_photograph(picture: Picture) -> bool:
@@ -203,10 +218,4 @@ def _evened(picture: Picture, like: Picture) -> Picture:
 def _recoloured(picture: Picture, change: Callable[[Array], Array]) -> Picture:
     pixels, bands = picture.pixels.copy(), picture.colour_bands
     pixels[..., :bands] = stored(255 * change(pixels[..., :bands] / np.float32(255)).clip(0, 1), pixels.dtype)
-    return picture.with_pixels(pixels).with_metadata(palette=None)
-
-
-def _laid_picture(atlas: Atlas, pictures: Sequence[Picture]) -> Picture:
-    first = pictures[0]
-    exact = is_drawing(first.swatches) or any(each.missing is not None for each in pictures)
-    return first.with_pixels(atlas.laid([each.pixels for each in pictures], exact, first.alpha))
+    return picture.with_pixels(pixels)
