@@ -3,7 +3,8 @@
     python benchmarks/segmenter.py PICTURE LABELS TEST_PICTURES TEST_LABELS
 
 A small U-Net learns from crops, with flips and turns: of the picture alone, or half of the time of its samples. The
-score is the mean IoU of the classes on the test pictures, which pair up with their labels in order of name.
+score is the mean IoU of the classes on the test pictures, which pair up with their labels in order of name. Labels
+are maps of one band, with a value for each class.
 """
 
 from pathlib import Path
@@ -16,7 +17,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from preshape import Carry, SampleDataset
-from preshape.io.reading import pictures_in, read_picture
+from preshape.io.reading import pictures_in, read_map, read_picture
 
 Pair = tuple[np.ndarray, np.ndarray]  # grey levels and classes
 CROP, BATCH = 64, 4
@@ -79,11 +80,11 @@ def mean_iou(network: UNet, tests: list[Pair], classes: int) -> float:
 
 
 def main(picture: Path, labels: Path, test_pictures: Path, test_labels: Path, steps: int = 600, seeds: int = 4) -> None:
-    colours = np.unique(read_picture(labels).colours().reshape(-1, read_picture(labels).colour_bands), axis=0)
+    values = np.unique(read_map(labels).pixels)
 
     def pair(picture: Path, labels: Path) -> Pair:
-        greys, shown = read_picture(picture).colours().mean(2), read_picture(labels).colours()
-        return (greys - greys.mean()) / greys.std(), np.square(shown[:, :, None] - colours).sum(3).argmin(2)
+        greys = read_picture(picture).colours().mean(2)
+        return (greys - greys.mean()) / greys.std(), values.searchsorted(read_map(labels).pixels[..., 0])
 
     real = pair(picture, labels)
     tests = [pair(*each) for each in zip(pictures_in(test_pictures), pictures_in(test_labels), strict=True)]
@@ -94,7 +95,7 @@ def main(picture: Path, labels: Path, test_pictures: Path, test_labels: Path, st
         )
         samples = [(item["image"][..., 0], item["mask"].astype(np.int64)) for item in made]
         for found, some in zip(scores.values(), ([], samples), strict=True):
-            found.append(mean_iou(trained(real, some, len(colours), steps, seed), tests, len(colours)))
+            found.append(mean_iou(trained(real, some, len(values), steps, seed), tests, len(values)))
     for name, found in scores.items():
         print(f"{name}: mean IoU {mean(found):.3f}, deviation {stdev(found):.3f} over {seeds} seeds")
 

@@ -1,4 +1,8 @@
 import os
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -38,3 +42,31 @@ def quick():
 @pytest.fixture(scope="session")
 def model(scene):
     return preshape.learn(scene, "draft")
+
+
+@pytest.fixture
+def stalling_hub():
+    """A local stand-in for the hub. It sends half of any file, and the rest when the event `rest` is set."""
+    from huggingface_hub.constants import DOWNLOAD_CHUNK_SIZE
+
+    half, rest = b"w" * DOWNLOAD_CHUNK_SIZE, threading.Event()
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200)
+            for name, value in {"ETag": '"abc"', "X-Repo-Commit": "1" * 40, "Content-Length": 2 * len(half)}.items():
+                self.send_header(name, value)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            with suppress(ConnectionError):
+                self.wfile.write(half)
+                rest.wait()
+                self.wfile.write(half)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield SimpleNamespace(address=f"http://127.0.0.1:{server.server_port}", rest=rest, content=2 * half)
+        rest.set()
+        server.shutdown()

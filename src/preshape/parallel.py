@@ -8,12 +8,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar, copy_context
 from multiprocessing.connection import Connection
 
 PIXELS_AT_ONCE = 26_000_000  # bounds the memory, however many cores there are
 MOST_THREADS = 4  # past this the Python between the loops is the limit
 SMALL = 1_000_000  # pixels. Below this, so much of a sample's time is Python that threads wait for each other
 
+# Called often during long work, in whichever thread does it. It may raise to stop the work.
+interruption: ContextVar[Callable[[], None]] = ContextVar("interruption", default=lambda: None)
 own_process = False  # the command line sets it. In a user's program, we start no process unasked
 
 
@@ -28,9 +31,14 @@ def each_seed[Result](
     make: Callable[[int], Result], seeds: Sequence[int], pixels: int, device: str
 ) -> Iterator[Result]:
     """In order, with few more results in hand than there are threads. `pixels` is the size of one result."""
+
+    def checked(seed: int) -> Result:
+        interruption.get()()
+        return make(seed)
+
     threads = min(cores(), MOST_THREADS, PIXELS_AT_ONCE // pixels, len(seeds))
     if threads <= 1 or device == "mps":  # which crashes under two threads
-        yield from map(make, seeds)
+        yield from map(checked, seeds)
         return
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)
@@ -39,7 +47,7 @@ def each_seed[Result](
             # Small results are queued ahead, so that no thread waits for a slower one's turn.
             if len(pending) == min(2 * threads, PIXELS_AT_ONCE // pixels):
                 yield pending.popleft().result()
-            pending.append(pool.submit(make, seed))
+            pending.append(pool.submit(copy_context().run, checked, seed))
         while pending:
             yield pending.popleft().result()
     finally:

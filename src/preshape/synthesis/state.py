@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from preshape.parallel import interruption
 from preshape.synthesis.energy import COMMIT, EXCESS, MARGINAL, STIFFNESS, TRIAL, Energy, change_costs
 from preshape.synthesis.expansion import OLD, Window, assign, expand, window_places
 from preshape.synthesis.kernel import Array
@@ -71,6 +72,7 @@ class SolverState:
         return window_places(self.labels, self.pieces, self.energy.period, spare, window)
 
     def attempt(self, piece: Piece, window: Window) -> Move:
+        interruption.get()()
         places, free = self.places(piece, window)
         energy, unary = self.held_energy if piece in self.held else self.energy, np.empty(len(places))
         change_costs(energy, places, free, MARGINAL, unary)

@@ -36,10 +36,10 @@ def ui(
         A local file of VGG16's weights, in torchvision's form.
     """
     check_number("port", port, 0, 65535, whole=True)
-    if find_spec("gradio") is None:
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise MissingExtraError("the page needs the `ui` extra: pip install '.[ui]' in a clone")
     from preshape.apps.ui.server import serve
-    from preshape.apps.ui.tab import Setup
+    from preshape.apps.ui.source import Setup
     from preshape.model import check_device
 
     def ready(address: str) -> None:
@@ -50,4 +50,5 @@ def ui(
     device = opening.networks.device
     style_options = {"steps": style_steps, "clip_weights": clip_weights, "vgg_weights": vgg_weights}
     check_device(device)
-    serve(port, Setup(opening.settings, device, opening.networks.cache, opening.keep_metadata, style_options), ready)
+    opened = opening.networks.cache, opening.keep_metadata, opening.subject_weights
+    serve(port, Setup(opening.settings, device, *opened, style_options), ready)

@@ -1,1 +1,1 @@
-"""The web page: forms that become wishes, a tab for each browser tab, and a server for this machine alone."""
+"""The web page: static files, and a server for this machine alone that keeps a workspace for each browser."""

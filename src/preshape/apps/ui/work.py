@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from preshape.apps.failures import cause_of
 from preshape.apps.pace import Pace
+from preshape.apps.ui.store import File
+from preshape.parallel import interruption
 
 
 class _Stopped(BaseException):
@@ -17,7 +19,7 @@ class Work:
     def __init__(self, do: Callable[[Work], None], before: Work | None = None) -> None:
         self.stage, self.pace, self.stopped = "Starting", Pace(), False
         self.error: str | None = None
-        self.preview: str | None = None  # its address
+        self.preview: File | None = None
         self._thread = threading.Thread(target=self._run, args=(do, before), daemon=True)
         self._thread.start()
 
@@ -26,9 +28,8 @@ class Work:
         return self._thread.is_alive()
 
     def report(self, stage: str, share: float) -> None:
-        """The `progress` of a model. This is where a stop takes effect."""
-        if self.stopped:
-            raise _Stopped
+        """The `progress` of a model."""
+        self._check()
         self.stage = stage
         self.pace.update(share)
 
@@ -38,11 +39,16 @@ class Work:
     def wait(self, seconds: float | None = None) -> None:
         self._thread.join(seconds)
 
+    def _check(self) -> None:
+        if self.stopped:
+            raise _Stopped
+
     def _run(self, do: Callable[[Work], None], before: Work | None) -> None:
         if before:
             before.wait()
+        interruption.set(self._check)
         try:
-            self.report(self.stage, 0)
+            self._check()
             do(self)
         except _Stopped:
             pass

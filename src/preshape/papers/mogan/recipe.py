@@ -25,7 +25,7 @@ class MoganRecipe:
     alpha: float = 50
     betas: tuple[float, float] = (10, 5)  # at the two coarsest scales of a region, and at the rest
     held: float = 0.2  # of the coarsest scale: the size at which a sample is held to its guide
-    patches: float = 120  # the weight of the patch distance, which the paper lacks
+    patches: float = 60  # the weight of the patch distance, which the paper lacks
     noise: tuple[float, float] = (1, 0.05)  # the first generator's input, and what is added to the others'
     sharpest: int | None = None  # past this scale, the injector is shown no more detail
     ratio: float = 0.65
