@@ -16,10 +16,8 @@ from preshape.style import learning, reference
 ROOT = Path(__file__).parent.parent
 PAGES = [
     "README.md",
-    *(
-        f"docs/{name}.md"
-        for name in ("variations", "layout", "materials", "training", "subjects", "styles", "objects", "batches", "api")
-    ),
+    *(f"docs/{name}.md" for name in ("variations", "layout", "materials", "training", "subjects")),
+    *(f"docs/{name}.md" for name in ("styles", "objects", "papers", "batches", "api")),
 ]
 TINY_PAPER = "--steps 1 --channels 4 --latent 4 --working-size 48"
 

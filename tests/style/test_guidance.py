@@ -125,6 +125,10 @@ def test_the_papers_paint_aims_from_the_sketch_at_the_picture(clip, scene, monke
     assert model.paint(sketch)[0].size == (48, 36)
     assert np.array_equal(seen[0].source, sketch)
     assert np.array_equal(seen[0].target.goal, scene)
+    (full,) = model.paint(sketch, full_size=True)
+    assert full.size == (128, 96)
+    nearest = spatial.KDTree(scene.reshape(-1, 3)).query
+    assert np.median(nearest(full.pixels)[0]) < np.median(nearest(sketch.pixels)[0]) / 2  # the photo's own colours
 
 
 def test_writing_the_prompt_on_the_picture_gains_nothing(clip, scene):

@@ -62,3 +62,13 @@ def test_the_background_branch_paints_the_scene_anew(scene):
     assert abs(samples[:, :12].mean((1, 2)) - small[:12].mean((0, 1))).max() < 12
     assert abs(samples[:, 20:, 28:].mean((1, 2)) - small[20:, 28:].mean((0, 1))).max() < 12
     assert samples[:, 20:, 28:].std(0).mean() > 1
+
+
+def test_at_full_size_a_large_region_has_the_painted_shape_and_the_pictures_grain(scene):
+    lawn = scene[48:96, 18:82]
+    model, box = Model(lawn, replace(SHORT, working_size=32), device="cpu"), (2, 2, 62, 46)
+    (painted,), (full,) = model.vary([box]), model.vary([box], full_size=True)
+    grain = [np.diff(each[32:42, 8:56, 1].astype(float)).std() for each in (painted.pixels, full.pixels, lawn)]
+    assert grain[0] < 0.7 * grain[2] < grain[1]
+    assert overlap(red(full), red(painted)) > 0.7
+    np.testing.assert_array_equal(full.pixels[:2], lawn[:2])
