@@ -1,10 +1,6 @@
 """Against a local stand-in for the hub."""
 
-from functools import partial
-
-import huggingface_hub
 import pytest
-from huggingface_hub import get_hf_file_metadata
 
 from preshape.io.hub import downloaded
 
@@ -16,10 +12,10 @@ def hub(stalling_hub, tmp_path, monkeypatch):
         "ENDPOINT": stalling_hub.address,
         "HUGGINGFACE_CO_URL_TEMPLATE": template,
         "HF_HUB_CACHE": str(tmp_path),
+        "HF_HUB_ETAG_TIMEOUT": 1_500_000_000,  # as people set it for a mirror
     }
-    for name, value in (settings | {"HF_HUB_ETAG_TIMEOUT": 10}).items():
+    for name, value in settings.items():
         monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
-    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", partial(get_hf_file_metadata, timeout=10))
     return stalling_hub
 
 

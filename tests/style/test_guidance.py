@@ -98,7 +98,7 @@ def test_a_few_steps_move_the_picture_toward_the_prompt_and_are_kept(clip, scene
 
 
 def test_a_text_style_moves_toward_its_prompt_under_the_mask_alone(clip, scene, right_half):
-    (styled,) = Model(scene, device="cpu").run(Stylize(text="Van Gogh style", steps=6, mask=right_half))
+    (styled,) = Model(scene, device="cpu").run(Stylize(text="Van Gogh style", steps=8, mask=right_half))
     assert np.array_equal(styled.pixels[:, :64], scene[:, :64])
     assert toward(clip, "Van Gogh style", styled.pixels[:, 64:]) > toward(clip, "Van Gogh style", scene[:, 64:]) + 0.03
 

@@ -11,6 +11,7 @@ from typing import Any
 from preshape.errors import MissingExtraError
 
 Report = Callable[[str, float], None]
+LONGEST_WAIT = 86_400  # seconds. Mirrors ask for a huge timeout, on which the hub's client overflows
 
 
 def downloaded(
@@ -21,6 +22,7 @@ def downloaded(
     Another thread fetches, so that `progress` can stop even a download that has stalled.
     """
     import huggingface_hub
+    from huggingface_hub import constants
     from tqdm import tqdm
 
     if isinstance(cached := huggingface_hub.try_to_load_from_cache(repository, file), str):
@@ -40,7 +42,9 @@ def downloaded(
 
     def fetch() -> None:
         try:
-            size = huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repository, file)).size or 0
+            constants.HF_HUB_ETAG_TIMEOUT = patience = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
+            url = huggingface_hub.hf_hub_url(repository, file)
+            size = huggingface_hub.get_hf_file_metadata(url, timeout=patience).size or 0
             logging.getLogger("preshape").warning("Downloading %s (%d MB), once.", repository, size / 1e6)
             result.set_result(str(huggingface_hub.hf_hub_download(repository, file, tqdm_class=Counter)))
         except Exception as error:  # the hub passes on the errors of whichever HTTP client it uses

@@ -116,7 +116,7 @@ for command in (
     "vary photo.png --box 30,50,70,90", "animate photo.png --frames 2",
 ):
     assert run([*command.split(), "--preset", "draft", *["--jobs", "1"] * (" . " in command)]) == 0, command
-import preshape.apps.ui.tab
+import preshape.apps.ui.server
 assert not {"torch", "huggingface_hub"} & set(sys.modules)
 """
     Image.open("photo.png").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save("edited.png")

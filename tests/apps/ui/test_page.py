@@ -320,7 +320,7 @@ def test_a_lost_connection_and_a_restart_are_told(new_tab, serve):
 
 
 def test_a_slow_download_shows_progress_and_holds_up_neither_stop_nor_exit(new_tab, serve, stalling_hub, tmp_path):
-    hub = {"HF_ENDPOINT": stalling_hub.address, "HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_ETAG_TIMEOUT": "10"}
+    hub = {"HF_ENDPOINT": stalling_hub.address, "HF_HUB_CACHE": str(tmp_path / "hub")}
     with serve(**hub) as server:
         opened(tab := new_tab(server.address), "scene.png")
         Picture(np.zeros((30, 30), np.uint8)).save("painting.png")

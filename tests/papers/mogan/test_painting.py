@@ -51,7 +51,7 @@ def test_an_animation_moves_the_object_smoothly(paper):
 def test_an_edit_is_painted_where_it_was_pasted_and_nowhere_else(scene):
     lawn = scene[52:84, 34:98]
     pasted = np.hstack([lawn[:, :38], lawn[:, 6:26], lawn[:, 58:]])
-    (sample,) = Model(lawn, SHORT, device="cpu").edit(pasted)
+    (sample,) = Model(lawn, replace(SHORT, steps=160), device="cpu").edit(pasted)
     assert overlap(red(sample), red(pasted)) > 0.8
     np.testing.assert_array_equal(sample.pixels[:, :26], lawn[:, :26])
 

@@ -42,7 +42,8 @@ def planes_of(colours: Array, rng: np.random.Generator) -> Planes:
         if not waiting:
             break
         *_, members, normal, offset = heapq.heappop(waiting)
-        distance = normal @ places[:, members] - offset
+        # The cut goes through a pixel, whose side must not depend on how the processor rounds.
+        distance = (normal @ places[:, members] - offset).round(9)
         depth[members] = np.minimum(depth[members], abs(distance))
         shade[members] += rng.choice((-1, 1)) * np.exp(-abs(distance) / 12) * np.where(distance > 0, 1, -0.3)
         add(members[distance > 0])
