@@ -46,6 +46,13 @@ class UNet(nn.Module):
         return self.out(features)
 
 
+def loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """Cross-entropy and Dice. By the first alone, some seeds never learn a rare class."""
+    found, truth = logits.softmax(1), F.one_hot(labels, logits.shape[1]).movedim(3, 1)
+    dice = (2 * (found * truth).sum((0, 2, 3)) + 1) / ((found + truth).sum((0, 2, 3)) + 1)
+    return F.cross_entropy(logits, labels) + 1 - dice.mean()
+
+
 def trained(real: Pair, samples: list[Pair], classes: int, steps: int, seed: int) -> UNet:
     torch.manual_seed(seed)
     network, rng = UNet(classes), np.random.default_rng(seed)
@@ -64,7 +71,7 @@ def trained(real: Pair, samples: list[Pair], classes: int, steps: int, seed: int
     for _ in range(steps):
         pictures, labels = (torch.from_numpy(np.array(each)) for each in zip(*map(crop, range(BATCH)), strict=True))
         optimiser.zero_grad()
-        F.cross_entropy(network(pictures[:, None]), labels).backward()
+        loss(network(pictures[:, None]), labels).backward()
         optimiser.step()
         schedule.step()
     return network.eval()

@@ -57,7 +57,9 @@ class Clip:
         goes with the area.
         """
         tower = self.model.visual
-        cells = tower.conv1((((pictures + 1) / 2 - self.mean) / self.deviation).to(self.precision))
+        colours = (((pictures + 1) / 2 - self.mean) / self.deviation).to(self.precision)
+        # Its first convolution, as a product: a convolution of this stride has a very slow gradient.
+        cells = torch.einsum("kc,nchw->nkhw", tower.conv1.weight.flatten(1), F.pixel_unshuffle(colours, TOKEN_SIDE))
         places = tower.positional_embedding[1:].T.unflatten(1, (NATIVE_SIDE // TOKEN_SIDE, -1))
         cells = cells + F.interpolate(places[None], cells.shape[-2:], mode="nearest-exact")
         summary = (tower.class_embedding + tower.positional_embedding[0]).expand(len(cells), 1, -1)
