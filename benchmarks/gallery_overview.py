@@ -39,7 +39,7 @@ def main() -> None:
     save("frpss", [paper.picture, *painted], [paper.picture, *paper.generate(3, full_size=True)], height=170)
     rows = [
         {
-            "A wider variation, with its subject whole": [man.picture, *man.generate(size="200%x100%")],
+            "Variations keep the subject whole": [man.picture, *man.generate(2)],
             "Removal": [tinted(rocket, tower), *rocket.fill(tower)],
         },
         {
