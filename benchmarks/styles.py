@@ -37,7 +37,7 @@ def named(pictures: list[Picture]) -> list[str]:
     """The prompt that SigLIP, which takes no part in training, finds nearest to each."""
     from transformers import AutoModel, AutoProcessor
 
-    model, processor = AutoModel.from_pretrained(JUDGE), AutoProcessor.from_pretrained(JUDGE)
+    model, processor = AutoModel.from_pretrained(JUDGE, use_kernels=False), AutoProcessor.from_pretrained(JUDGE)
     images = [each.to_pil() for each in pictures]
     inputs = processor(text=list(PROMPTS), images=images, padding="max_length", return_tensors="pt")
     return [PROMPTS[best] for best in model(**inputs).logits_per_image.argmax(1)]
