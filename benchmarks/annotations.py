@@ -4,13 +4,12 @@ python benchmarks/annotations.py PICTURE ANNOTATIONS
 """
 
 import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cyclopts
 import numpy as np
+from speed import PRESHAPE, seconds
 
 from preshape import Model
 
@@ -24,10 +23,9 @@ def main(picture: Path, annotations: Path, samples: int = 20, timed: int = 100) 
     print(*(f"{np.mean(inner >= share):.1%} of those show {share:.0%} or more" for share in (0.9, 0.99)), sep="\n")
     with tempfile.TemporaryDirectory() as out:
         options = f"--size 256x256 -n {timed}".split()
-        command = [sys.executable, "-m", "preshape", "generate", picture, "--annotations", annotations, *options]
-        started = time.perf_counter()
-        subprocess.run([*command, "-o", out], check=True, capture_output=True)
-        print(f"{timed / (time.perf_counter() - started):.1f} samples of 256 px a second")
+        command = [*PRESHAPE, "generate", picture, "--annotations", annotations, *options]
+        spent = seconds(lambda: subprocess.run([*command, "-o", out], check=True, capture_output=True))
+        print(f"{timed / spent:.1f} samples of 256 px a second")
 
 
 if __name__ == "__main__":

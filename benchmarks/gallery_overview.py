@@ -4,13 +4,13 @@ python benchmarks/gallery_overview.py
 """
 
 import numpy as np
-from gallery import FOLDER, box, save, tinted
+from gallery import FOLDER, GAP, box, save, tinted
 from PIL import Image, ImageDraw
 from skimage import data
 
 import preshape
 
-WIDTH, CAPTION, GAP = 1100, 30, 4
+WIDTH, CAPTION = 1100, 30
 
 
 def row(groups: dict[str, list]) -> Image.Image:
