@@ -1,6 +1,6 @@
 """Measure styles by words and by a picture.
 
-    python benchmarks/styles.py words OUT castle.jpg retargetme-17.jpg horses.jpg
+    python benchmarks/styles.py words OUT street.jpg retargetme-57.jpg retargetme-20.jpg
     python benchmarks/styles.py picture OUT photo.jpg painting.jpg --width 1024
 
 Results are kept in OUT, so a stopped run goes on. `words` needs `transformers`, `sentencepiece` and `protobuf`.
@@ -22,10 +22,10 @@ from preshape.io.sheet import contact_sheet
 from preshape.metrics import sifid
 from preshape.papers.tensors import to_tensor
 
-# These were chosen before any tuning, and none of them was tuned on.
+# The defaults were chosen on other photos and, but for the first, on other prompts.
 PROMPTS = (
-    "anime style", "watercolour painting", "pencil sketch", "stained glass", "mosaic", "embroidery",
-    "ukiyo-e woodblock print", "Van Gogh style", "cubism", "pixel art", "neon lights", "pop art",
+    "anime style", "charcoal drawing", "paper collage", "comic book", "knitted wool", "low poly",
+    "Chinese ink painting", "graffiti", "blueprint", "pointillism", "Gustav Klimt style", "cyberpunk",
 )  # fmt: skip
 JUDGE = "google/siglip-base-patch16-224"
 

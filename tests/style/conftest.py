@@ -25,8 +25,9 @@ def brushed(scene):
     """An untrained style of faint random marks."""
     style, rng = _style("brushed", scene, content=False), torch.Generator().manual_seed(0)
     initialise(generator := style.stylizer.generator, rng)
-    for plane, block in zip(generator.planes, generator.blocks, strict=True):
-        plane.normal_(0, 0.2, generator=rng)
+    for latents in (*generator.planes, *generator.tiles):
+        latents.normal_(0, 0.2, generator=rng)
+    for block in generator.blocks:
         block.out.weight *= 0.25
     return style
 

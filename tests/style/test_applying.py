@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -11,7 +12,7 @@ from scipy import ndimage
 from preshape import InputError, Model, Picture, load_style
 from preshape.io.container import write_container
 from preshape.io.metadata import Metadata, Resolution
-from preshape.style.prompted import shuffled_places
+from preshape.style.generator import Generator
 from preshape.tasks.generate import Generate
 from preshape.tasks.stylize import Styled, Stylize
 
@@ -88,12 +89,15 @@ def test_only_the_fitted_picture_gets_the_marks_in_their_places(brushed, scene):
     assert abs(np.corrcoef(marks(scene), marks(other))[0, 1]) < 0.3
 
 
-@given(st.integers(1, 150), st.integers(1, 150), st.integers(16, 200), st.integers(0, 9))
-def test_shuffled_places_stay_within_what_was_learned_and_keep_the_marks_size(height, width, side, seed):
-    places = shuffled_places((height, width), np.array([side, 2 * side]), seed)
-    assert places.min() >= 0
-    assert (places <= (side, 2 * side)).all()
-    assert width < 10 or np.median(np.abs(np.diff(places[..., 0], axis=1))) == pytest.approx(1)
+@given(st.integers(1, 300), st.integers(1, 300), st.integers(0, 9))
+def test_the_tiles_repeat_over_any_shape_and_shift_alike_at_every_scale(height, width, seed):
+    generator = Generator((8, 8), tiled=True).requires_grad_(False)
+    for level, tile in enumerate(generator.tiles):
+        tile[0, :2] = torch.from_numpy(np.indices(tile.shape[2:]) << level)
+    finest, *coarser = generator.anywhere((height, width), torch.Generator().manual_seed(seed))
+    np.testing.assert_array_equal((finest[0, :2] - finest[0, :2, :1, :1]) % 256, np.indices((height, width)) % 256)
+    for level, latents in enumerate(coarser, 1):
+        assert torch.equal(latents[0, :2], finest[0, :2, :: 1 << level, :: 1 << level])
 
 
 def test_a_tile_stays_seamless_and_its_map_is_untouched(model, brushed, scene):

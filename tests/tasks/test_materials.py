@@ -66,6 +66,12 @@ def test_a_scene_keeps_its_light(scene):
     np.testing.assert_array_equal(tile(scene), tile(scene, keep_light=True))
 
 
+def test_black_things_among_red_ones_are_not_taken_for_shadow():
+    berries = np.where((noise(3, 9) > 0.4)[..., None], (0.9, 0.1, 0.2), 0.08) * (1 + 0.3 * noise(1, 1))[..., None]
+    pixels = (255 * (berries + 0.04 * noise(2, 1)[..., None]).clip(0, 1)).astype(np.uint8)
+    np.testing.assert_array_equal(tile(pixels), tile(pixels, keep_light=True))
+
+
 def test_leaning_planks_become_level_and_a_whole_number_fits():
     rows = (Y + 0.04 * X + 0.0002 * Y * X) / 23
     planks = 0.6 + 0.04 * noise(1, (0.7, 6)) - 0.4 * (np.abs(rows - rows.round()) < 0.05)

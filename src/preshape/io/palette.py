@@ -23,17 +23,6 @@ def is_drawing(swatches: np.ndarray | None) -> bool:
     return swatches is not None and len(swatches) <= MOST_FLAT_COLOURS
 
 
-def snapped(pixels: np.ndarray, colours: np.ndarray | None) -> np.ndarray:
-    """Each pixel as the nearest of the colours, if any are given."""
-    if colours is None:
-        return pixels
-    from scipy.spatial import KDTree
-
-    codes, which = np.unique(_codes(pixels), return_inverse=True)
-    nearest = KDTree(colours).query(codes.view(np.uint8).reshape(-1, 4)[:, : pixels.shape[2]])[1]
-    return colours[nearest][which.reshape(pixels.shape[:2])]
-
-
 def indices_in(palette: np.ndarray, pixels: np.ndarray) -> np.ndarray | None:
     """(H, W, 1), or None if a pixel's colour is not in the palette."""
     if palette.dtype != pixels.dtype or pixels.shape[2] not in (3, 4):

@@ -16,6 +16,8 @@ from preshape.style.statistics import mixed
 WIDTHS = 16, 24, 32, 32  # from the finest scale to the coarsest
 LATENTS, LATENT_GAIN = 4, 15  # the gain lets them move as fast as the weights
 GREYING_GAIN = 12
+TILE, COARSEST = 256, 1 << len(WIDTHS) - 1  # pixels: the side of the latent tiles, and of their coarsest cells
+CONTRAST = 0.35  # that the blocks are shown any picture at
 # From lightness and two weaker hues to RGB. Steps taken in RGB itself give rainbow noise.
 OPPONENTS = (1, 0.5, 0.2), (1, 0, -0.25), (1, -0.6, 0.2)
 
@@ -35,11 +37,16 @@ class Block(nn.Module):
 
 
 class Generator(nn.Module):
-    """Each scale has a latent plane over the source, which holds where marks fall. Free pixels would turn to noise."""
+    """Latents hold where marks fall, since free pixels would turn to noise.
 
-    def __init__(self, shape: Shape) -> None:
+    Each scale has a tile of them, whose marks suit any picture, and a plane that fits those to the source's shapes.
+    Content has a place, and so no tiles.
+    """
+
+    def __init__(self, shape: Shape, tiled: bool) -> None:
         super().__init__()
         self.planes = nn.ParameterList(torch.zeros(1, LATENTS, *shape_at(shape, k)) for k in range(len(WIDTHS)))
+        self.tiles = nn.ParameterList(torch.zeros(1, LATENTS, TILE >> k, TILE >> k) for k in range(len(WIDTHS) * tiled))
         coarser = *WIDTHS[1:], 0
         self.blocks = [Block(3 + LATENTS + more, width) for width, more in zip(WIDTHS, coarser, strict=True)]
         self.scales = nn.ModuleList(self.blocks)
@@ -52,17 +59,43 @@ class Generator(nn.Module):
         for block in self.blocks:
             silence(block.out)
 
-    def forward(self, picture: Tensor, ground: Tensor, places: Tensor) -> Tensor:
-        """It sees the picture and adds to the ground, with no tone ever clipped. `places` are on the planes."""
+    def anywhere(self, shape: Shape, rng: torch.Generator) -> list[Tensor]:
+        """The latents for any picture: the tiles, at a random shift."""
+        return self._repeated(shape, (COARSEST * torch.randint(TILE // COARSEST, (2,), generator=rng)).tolist())
+
+    def fitted(self, places: Tensor) -> list[Tensor]:
+        """The latents for the source, or for a sample that has its pixels from those `places` in it."""
+        planes = list(self.planes)
+        for level, tiles in enumerate(self._repeated(planes[0].shape[-2:], [0, 0])):
+            planes[level] = planes[level] + tiles
+        places = places.to(planes[0]).movedim(3, 1)
+        return [fetch(plane, pooled(places, level).movedim(1, 3)) for level, plane in enumerate(planes)]
+
+    def _repeated(self, shape: Shape, shift: list[int]) -> list[Tensor]:
+        latents = []
+        for level, tile in enumerate(self.tiles):
+            for axis, side, start in zip((2, 3), shape_at(shape, level), shift, strict=True):
+                tile = tile.index_select(
+                    axis, (torch.arange(side, device=tile.device) + (start >> level)) % (TILE >> level)
+                )
+            latents.append(tile)
+        return latents
+
+    def forward(self, picture: Tensor, ground: Tensor, latents: list[Tensor]) -> Tensor:
+        """It sees the picture and adds to the ground, with no tone ever clipped."""
         change, features = torch.zeros_like(picture[..., :1, :1]), list[Tensor]()
+        picture = picture - picture.mean((2, 3), keepdim=True)
+        picture = picture * (CONTRAST / (picture.std(correction=0) + 0.01))
         for level in reversed(range(len(WIDTHS))):
-            real = F.avg_pool2d(picture, 1 << level, ceil_mode=True)
+            real = pooled(picture, level)
             shape = real.shape[-2], real.shape[-1]
-            coarse = F.avg_pool2d(places.to(picture).movedim(3, 1), 1 << level, ceil_mode=True).movedim(1, 3)
-            latent = fetch(self.planes[level], coarse)
             with quick_convolutions(picture.device):
-                found, added = self.blocks[level](real, latent, [enlarge(each, shape) for each in features])
+                found, added = self.blocks[level](real, latents[level], [enlarge(each, shape) for each in features])
             change, features = enlarge(change, shape) + (0.5 if level else 0.25) * added.float(), [found]
         tones, matrix, offset = (0.88 * ground).atanh(), self.recolouring[:, :3], self.recolouring[:, 3]
         tones = tones.lerp(grey(tones), (GREYING_GAIN * self.greying).tanh())
         return (tones + 2 * mixed(tones, matrix, offset) + mixed(change, picture.new_tensor(OPPONENTS))).tanh()
+
+
+def pooled(pictures: Tensor, level: int) -> Tensor:
+    return F.avg_pool2d(pictures, 1 << level, ceil_mode=True)

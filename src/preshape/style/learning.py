@@ -24,7 +24,7 @@ from preshape.style.statistics import lost_structure
 from preshape.style.style import Style
 from preshape.style.working import feathered, with_area
 
-STEPS, RATE = 100, 6e-3
+STEPS, RATE = 120, 6e-3
 REWARD = 2.0  # for progress toward the prompt
 STRUCTURE_KEPT, SMOOTHING = 0.45, 1 / 8
 STRUCTURE_WEIGHTS = {2: 6, 8: 8}  # by pooling. Finer structure is the style's to replace
@@ -50,7 +50,7 @@ class Trainer:
     def __init__(self, learner: Learner, target: Target, mask: np.ndarray | None) -> None:
         self.learner, self.target = learner, target
         self.picture = with_area(AREA, learner.picture.colours()).to(learner.device)
-        shape = self.picture.shape[-2], self.picture.shape[-1]
+        self.shape = shape = self.picture.shape[-2], self.picture.shape[-1]
         self.cover = None if mask is None else feathered(mask, shape).to(learner.device)
         self.frame = Window(0, 0, *shape) if self.cover is None else _around(self.cover)
         self.real, self.places = self.frame.of(self.picture), own_places(shape)
@@ -62,13 +62,17 @@ class Trainer:
         return FullViews(clip, self.real, wanted_direction(clip, self.target, self.real))
 
     def fit(self, steps: int, rng: torch.Generator, tick: Tick) -> None:
-        self.stylizer.generator.start(rng)
-        numbers, ground = iter(range(1, steps + 1)), self.stylizer.ground(self.picture)
+        generator, ground = self.stylizer.generator, self.stylizer.ground(self.picture)
+        generator.start(rng)
+        left = iter(reversed(range(steps)))
 
         def loss() -> Tensor:
-            fake = self.stylizer.generator(self.picture, ground, self.places)
+            # Every other step has only the shifted tiles, as another picture will.
+            shifted = (number := next(left)) % 2 and not self.target.content
+            latents = generator.anywhere(self.shape, rng) if shifted else generator.fitted(self.places)
+            fake = generator(self.picture, ground, latents)
             fake = fake if self.cover is None else torch.lerp(self.picture, fake, self.cover)
-            if next(numbers) % PREVIEW_EVERY == 0 and self.learner.preview:
+            if number % PREVIEW_EVERY == 0 and self.learner.preview:
                 self.learner.preview(self.learner.picture.from_colours(to_colours(fake)))
             return self._loss(self.frame.of(fake), self.frame.of(ground), rng)
 

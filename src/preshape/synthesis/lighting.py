@@ -12,7 +12,7 @@ from preshape.synthesis.source_map import Wrap
 SIDE = 48  # cells, about, of the grid on which the light is measured
 REACH = 0.1  # of the side: the deviation of the blur that tells light from texture
 MOST_GAIN = 2.5
-SCENE_CONTRAST, SCENE_HUE = 2.6, 0.05  # see `is_surface`
+SCENE_CONTRAST, SCENE_HUE, SCENE_SATURATION = 2.6, 0.05, 0.45  # see `is_surface`
 
 
 def evened(colours: Array, like: Array | None = None) -> Array:
@@ -44,11 +44,13 @@ def is_surface(colours: Array) -> bool:
     """Whether it could be one stuff under uneven light. A scene has smooth and rough parts, or parts of other hues."""
     means, contrast = _light(colours)
     low, high = np.percentile(contrast / (means.mean(2, keepdims=True) + 0.2), (5, 95))
-    # Light and glare change the strength of a hue. They do not turn it.
+    # Light and glare change the strength of a hue. They do not turn it, or take it all away.
     hues = (means - means.mean(2, keepdims=True)).reshape(-1, means.shape[2])
     usual = hues.mean(0) / (np.linalg.norm(hues.mean(0)) + 1e-6)
     others = hues - np.outer((hues @ usual).clip(0), usual)
-    return bool(high < SCENE_CONTRAST * low and np.percentile(np.linalg.norm(others, axis=1), 95) < SCENE_HUE)
+    turned = np.percentile(np.linalg.norm(others, axis=1), 95)
+    faded = np.ptp(np.percentile(np.linalg.norm(hues, axis=1) / (means.mean(2).ravel() + 0.2), (5, 95)))
+    return bool(high < SCENE_CONTRAST * low and turned < SCENE_HUE and faded < SCENE_SATURATION)
 
 
 def _light(colours: Array) -> tuple[Array, Array]:

@@ -6,12 +6,13 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from preshape.io.palette import is_drawing, snapped
+from preshape.io.palette import is_drawing
 from preshape.io.picture import Picture
 from preshape.synthesis.holes import Box, bounds
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.poisson import membrane
 from preshape.synthesis.pyramid import grown, resized, resized_mask
+from preshape.synthesis.snapping import snapped
 from preshape.synthesis.warping import Warp, stored
 
 STUDIED = 200  # pixels: the side at which the thing is told from its surroundings

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from preshape.io.palette import is_drawing, snapped
+from preshape.io.palette import is_drawing
 from preshape.io.picture import Picture
 from preshape.io.scaling import usual_range
 from preshape.parallel import in_bands
@@ -19,6 +19,7 @@ from preshape.synthesis.holes import Box, bounds
 from preshape.synthesis.kernel import Array, inlined, kernel
 from preshape.synthesis.poisson import solve_poisson
 from preshape.synthesis.pyramid import Shape
+from preshape.synthesis.snapping import snapped
 from preshape.synthesis.source_map import FRACTIONS, NO_WRAP, SourceMap, locate, nearest, reflect, sample_at
 
 REACH = 0.25  # of the source's long side: how far a correction spreads before the source's own tone returns

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from preshape.io.palette import is_drawing, snapped
+from preshape.io.palette import is_drawing
 from preshape.io.picture import Picture
 from preshape.parallel import in_bands
 from preshape.synthesis.kernel import Array, inlined, kernel
+from preshape.synthesis.snapping import snapped
 
 RADIUS, PHASES = 3, 8192
 _DISTANCES = np.arange((RADIUS + 1) * PHASES) / PHASES

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from preshape.io.annotations.things import Annotations
-from preshape.io.palette import is_drawing, snapped
+from preshape.io.palette import is_drawing
 from preshape.io.picture import Picture
 from preshape.learner import Learner
 from preshape.parallel import each_part
@@ -30,6 +30,7 @@ from preshape.synthesis.pyramid import resized_mask
 from preshape.synthesis.rectifying import fitted_to_tile
 from preshape.synthesis.rendering import rendered
 from preshape.synthesis.scale import is_scene
+from preshape.synthesis.snapping import snapped
 from preshape.synthesis.solver import Solver
 from preshape.synthesis.source import Source
 from preshape.synthesis.warping import stored
