@@ -95,12 +95,12 @@ class Paver:
 
 
 def paver_for(colours: Array, heights: Array | None, avoid: Array | None, views: int) -> Paver | None:
-    """None if the picture is no paving. Its joints may be dark or light, and are plainest in its heights."""
+    """None if the picture is no paving. Its joints may be dark or light, or show only in its heights."""
     side = math.sqrt(colours[..., 0].size / views)
     level = max(round(math.log2(side / SIDE)), 0)
 
     def pavers() -> Iterator[Paver]:
-        for values in (heights, colours):
+        for values in (colours, heights):
             if values is not None:
                 tones = np.atleast_3d(reduced(values, level)).mean(2)
                 avoided = np.zeros(tones.shape, bool) if avoid is None else reduced_mask(avoid, level)

@@ -152,7 +152,8 @@ def _size(steps: Array) -> Array:
 def _slope(before: float, value: float, after: float) -> float:
     """Van Leer's limited slope. It is zero at a peak, so grain is moved without being blurred, and nothing rings."""
     agreement = (value - before) * (after - value)
-    return 2 * agreement / (after - before) if agreement > 0 else 0.0
+    # With no branch, which grain would mispredict every other time.
+    return 2 * max(agreement, 0.0) / (after - before + (agreement <= 0) * (1 + abs(after - before) * 2))
 
 
 @kernel
@@ -167,18 +168,16 @@ def _resample(
             down, right = warp[y, x, 0], warp[y, x, 1]
             row, column = row + nearest(down), column + nearest(right)
             dy, dx = down / FRACTIONS - nearest(down), right / FRACTIONS - nearest(right)
-            i, j = reflect(row, height), reflect(column, width)
+            i, j = np.uint32(reflect(row, height)), np.uint32(reflect(column, width))
+            up, low = np.uint32(reflect(row - 1, height)), np.uint32(reflect(row + 1, height))
+            before, after = np.uint32(reflect(column - 1, width)), np.uint32(reflect(column + 1, width))
             for c in range(channels):
                 value = 1.0 * values[i, j, c]
                 if dy or dx:
-                    above, below = values[reflect(row - 1, height), j, c], values[reflect(row + 1, height), j, c]
-                    left, beyond = values[i, reflect(column - 1, width), c], values[i, reflect(column + 1, width), c]
-                    tall, wide = (
-                        dy * _slope(1.0 * above, value, 1.0 * below),
-                        dx * _slope(1.0 * left, value, 1.0 * beyond),
-                    )
+                    tall = dy * _slope(1.0 * values[up, j, c], value, 1.0 * values[low, j, c])
+                    wide = dx * _slope(1.0 * values[i, before, c], value, 1.0 * values[i, after, c])
                     # Each alone stays within its neighbours' range. Two that agree could together leave it.
-                    value += tall + wide if tall * wide <= 0 else tall if abs(tall) > abs(wide) else wide
+                    value += max(tall, wide, 0.0) + min(tall, wide, 0.0)
                 if len(correction):
                     value = min(max(value + correction[y, x, c], limits[0, c]), limits[1, c])
                 result[y, x, c] = np.rint(value) if whole else value

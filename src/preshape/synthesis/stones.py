@@ -12,7 +12,6 @@ WIDEST_JOINT = 0.05  # of the picture's side
 NECK = 0.85  # of a stone's radius: anything narrower is where two stones touch
 THINNEST = 2.0  # pixels: the radius of a stone
 RAYS = 64
-DIRECTIONS = np.column_stack([each(2 * np.pi * np.arange(RAYS) / RAYS) for each in (np.sin, np.cos)])
 
 
 def joints_of(tones: Array, side: float) -> Array:
@@ -42,16 +41,8 @@ def outlines_of(stones: Array) -> Array:
 def shapes_of(stones: Array, joints: Array) -> tuple[Array, Array, Array]:
     """Each one's centre, and how far it reaches from there along each ray: with its joints, and without."""
     areas = np.bincount(stones.ravel())
-    centres = np.column_stack([np.bincount(stones.ravel(), each.ravel()) / areas for each in np.indices(stones.shape)])
-    centres += 0.5
-    radii, framed = np.zeros((len(areas), RAYS)), np.pad(stones, 1, constant_values=-1)
-    (numbers, rays), edges = np.indices(radii.shape).reshape(2, -1), radii.copy()
-    while len(numbers):
-        ends = centres[numbers] + (radii[numbers, rays, None] + 0.5) * DIRECTIONS[rays] + 1
-        within = framed[*ends.astype(int).T] == numbers
-        numbers, rays = numbers[within], rays[within]
-        radii[numbers, rays] += 1
-        edges[numbers, rays] += ~joints[*ends[within].astype(int).T - 1]
+    centres, (radii, edges) = np.zeros((len(areas), 2)), np.zeros((2, len(areas), RAYS))
+    _measure(stones, joints, areas, centres, radii, edges)
     return centres, radii.clip(0.5), edges.clip(0.5)
 
 
@@ -67,6 +58,24 @@ def halved(stones: Array, chosen: list[int]) -> Array:
 
 
 @kernel
+def _measure(stones: Array, joints: Array, areas: Array, centres: Array, radii: Array, edges: Array) -> None:
+    height, width = stones.shape
+    for y in range(height):
+        for x in range(width):
+            centres[stones[y, x], 0] += y + 0.5
+            centres[stones[y, x], 1] += x + 0.5
+    for stone in range(len(areas)):
+        centres[stone, 0], centres[stone, 1] = centres[stone, 0] / areas[stone], centres[stone, 1] / areas[stone]
+        for ray in range(RAYS):
+            down, right = np.sin(2 * np.pi * ray / RAYS), np.cos(2 * np.pi * ray / RAYS)
+            row, column = centres[stone, 0] + down / 2, centres[stone, 1] + right / 2
+            while 0 <= row < height and 0 <= column < width and stones[int(row), int(column)] == stone:
+                radii[stone, ray] += 1
+                edges[stone, ray] += not joints[int(row), int(column)]
+                row, column = row + down, column + right
+
+
+@kernel
 def _watershed(relief: Array, order: Array, thinnest: float, basins: Array) -> None:
     """Downhill from each peak. Two peaks are one stone's if the pass between them is nearly as high as the lower."""
     height, width = relief.shape
@@ -78,11 +87,13 @@ def _watershed(relief: Array, order: Array, thinnest: float, basins: Array) -> N
             for row in range(max(y - 1, 0), min(y + 2, height)):
                 for column in range(max(x - 1, 0), min(x + 2, width)):
                     other = basins[row, column]
+                    if not other or (turn and other == own):
+                        continue
                     while parents[other] != other:
                         other = parents[other]
-                    if other and not turn and relief[row, column] > highest:
+                    if not turn and relief[row, column] > highest:
                         own, highest = other, relief[row, column]
-                    elif other and turn and other != own:
+                    elif turn and other != own:
                         later = max(own, other)  # and so the lower
                         if peaks[later] < thinnest or relief[y, x] > NECK * peaks[later]:
                             own = parents[later] = min(own, other)
