@@ -24,10 +24,11 @@ from preshape.style.statistics import lost_structure
 from preshape.style.style import Style
 from preshape.style.working import feathered, with_area
 
-STEPS, RATE = 120, 6e-3
+STEPS, RATE = 100, 6e-3
 REWARD = 2.0  # for progress toward the prompt
 STRUCTURE_KEPT, SMOOTHING = 0.45, 1 / 8
 STRUCTURE_WEIGHTS = {2: 6, 8: 8}  # by pooling. Finer structure is the style's to replace
+SHIFTING = 0.6  # of the steps. Tiles that are shifted from the start grow stripes
 PREVIEW_EVERY = 10  # steps
 
 
@@ -67,8 +68,8 @@ class Trainer:
         left = iter(reversed(range(steps)))
 
         def loss() -> Tensor:
-            # Every other step has only the shifted tiles, as another picture will.
-            shifted = (number := next(left)) % 2 and not self.target.content
+            # Once marks have formed, every other step has only the shifted tiles, as another picture will.
+            shifted = (number := next(left)) % 2 and number < SHIFTING * steps and not self.target.content
             latents = generator.anywhere(self.shape, rng) if shifted else generator.fitted(self.places)
             fake = generator(self.picture, ground, latents)
             fake = fake if self.cover is None else torch.lerp(self.picture, fake, self.cover)
