@@ -6,7 +6,9 @@ from scipy import ndimage, spatial
 from skimage import measure
 
 from preshape import Model, Settings
-from preshape.synthesis.paving import paver_for
+from preshape.synthesis.paving import paving_of
+from preshape.synthesis.repaving import repaved
+from preshape.synthesis.source_map import SourceMap
 from preshape.synthesis.stones import joints_of, shapes_of, stones_between
 
 PLACES = np.moveaxis(np.indices((240, 280)), 0, 2)
@@ -63,5 +65,18 @@ def test_what_is_no_paving_is_left_alone():
     tones, noise = tones_of(paving(0)[1]), np.random.default_rng(0).random((240, 280))
     covered = np.where(np.linalg.norm(PLACES - (120, 140), axis=2) < 65, 0.65, tones)
     for other in (covered, noise, ndimage.gaussian_filter(noise, 3), np.ones((240, 280)), noise[:3, :40]):
-        assert paver_for(other[..., None], None, None, 1) is None
-    assert paver_for(noise[..., None], tones, None, 1) is not None
+        assert paving_of(other[..., None], None, None, 1) is None
+    assert paving_of(noise[..., None], tones, None, 1) is not None
+
+
+def test_mortar_is_fetched_from_the_far_end_of_a_long_picture():
+    tones = np.tile(tones_of(joints := paving(0)[1]), (1, 9))
+    tones[100:112, -60:-30] = 0.15  # the widest pocket
+    found = paving_of(tones[..., None], None, None, 9)
+    assert found.pocket[1] > 2048
+    halves = np.tri(*joints.shape, dtype=np.int32)
+    layout = SourceMap(halves, np.array([[120, 140, 120, 140], [120, 140, 120, 200]]), halves < 0, tones.shape)
+    result = repaved(layout, found)
+    mortar = (result.labels > 1) & (result.labels % 2 == 1)
+    assert mortar.any()
+    assert result.fetch(tones)[mortar].max() < 0.3

@@ -17,8 +17,9 @@ from preshape.synthesis.guide import continuation, guidance
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.labels import with_heights, with_labels
 from preshape.synthesis.local_warp import warped
-from preshape.synthesis.paving import paver_for
+from preshape.synthesis.paving import paving_of
 from preshape.synthesis.pyramid import enlarged
+from preshape.synthesis.repaving import repaved
 from preshape.synthesis.scale import MOST_CELLS, USUAL_SIDE, is_scene
 from preshape.synthesis.search import Search
 from preshape.synthesis.source import Source
@@ -33,7 +34,6 @@ LEAST_CHANGE = 0.12  # of the free places, at any variety
 # The search's budget on a grid of the usual size.
 STARTS = 10
 MOST_EFFORT = 3
-PAVED_EFFORT = 0.3  # what a longer search would have kept whole is made so afterwards
 TRIES = 3  # for each piece
 ROUNDS = ((3, 6, 24), (1, 24, 24))  # how many layouts go on, at how many spots each is refined, and the patches' reach
 GUIDED_REACHES, GUIDED_SPOTS, EDGE_SPOTS = (20, 14, 10, 7), 120, 12
@@ -72,11 +72,11 @@ class Solver:
         elif constraints.outpaints:
             guide = continuation(source.pyramid[level], canvas.usable[level], canvas.home(level), self.weights.edge)
         self.energy = energy_of(features, canvas, level, self.weights, guide)
-        self.paver, own = None, (constraints.lattice, constraints.held, constraints.labels, guide)
+        self.paving, own = None, (constraints.lattice, constraints.held, constraints.labels, guide)
         if any(constraints.wrap) and not self.scene and all(each is None for each in own) and "bending" not in without:
-            self.paver = paver_for(source.pyramid[0], constraints.heights, constraints.avoid, constraints.views)
-        if self.paver:
-            self.constraints = replace(constraints, effort=PAVED_EFFORT * constraints.effort)
+            self.paving = paving_of(source.pyramid[0], constraints.heights, constraints.avoid, constraints.views)
+        if self.paving:  # a large one is searched still less, since its stones are made whole afterwards
+            self.constraints = replace(constraints, effort=constraints.effort**2.5)
 
     def draw(self, seed: int) -> SourceMap:
         return self.upsampled(self.layout(seed))
@@ -99,8 +99,8 @@ class Solver:
                 if self.level - level <= RECUT_LEVELS:
                     source_map = recut(source_map, seams, self.fine[level], canvas.usable[level], level % 2 == 1)
         source_map = canvas.finished(source_map)
-        if self.paver:
-            return self.paver.relaid(source_map)
+        if self.paving:
+            return repaved(source_map, self.paving)
         sketched = self.constraints.guide is not None and self.constraints.trust is None  # its seams join unlike things
         if sketched or "bending" in self.without:
             return source_map
@@ -170,7 +170,8 @@ def best_layout(solvers: Sequence[Solver], seed: int) -> tuple[Solver, SolverSta
     # Round placed parts, a start takes three times as many pieces. So a small picture gets few.
     budget = STARTS * effort if first.constraints.parts is None else min(1.5 * 2 ** (first.level - 1), STARTS * effort)
     starts = islice(cycle(solvers), max(math.ceil(first.constraints.effort * budget / load), len(solvers)))
-    found = [(each, each.start(searches[each], 1 if each.paver else TRIES)) for each in starts]
+    tries = math.ceil(TRIES * first.constraints.effort) if first.paving else TRIES
+    found = [(each, each.start(searches[each], tries)) for each in starts]
     for kept, spots, reach in ROUNDS:
         found = sorted(found, key=lambda each: each[1].cost)[: kept if kept == 1 else kept + effort // 2]
         for solver, state in found if "patch-search" not in first.without else ():

@@ -46,6 +46,12 @@ def shapes_of(stones: Array, joints: Array) -> tuple[Array, Array, Array]:
     return centres, radii.clip(0.5), edges.clip(0.5)
 
 
+def rounded(radii: Array) -> Array:
+    """A smooth outline that keeps within the true one's dents."""
+    dented = ndimage.grey_opening(radii, RAYS // 12, mode="wrap", axes=-1)
+    return ndimage.gaussian_filter1d(dented, RAYS / 32, mode="wrap")
+
+
 def halved(stones: Array, chosen: list[int]) -> Array:
     """With each of those cut across its length. The other halves take the next numbers."""
     stones, boxes = stones.copy(), ndimage.find_objects(stones + 1)
