@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import ndimage, spatial
 from skimage import measure
 
@@ -80,3 +82,14 @@ def test_mortar_is_fetched_from_the_far_end_of_a_long_picture():
     mortar = (result.labels > 1) & (result.labels % 2 == 1)
     assert mortar.any()
     assert result.fetch(tones)[mortar].max() < 0.3
+
+
+@settings(max_examples=12)
+@given(st.integers(24, 330), st.integers(24, 330), st.sampled_from(["x", "y", "xy"]), st.integers(1, 2))
+def test_a_tile_of_any_size_shows_nothing_that_is_avoided(width, height, wrap, zoom):
+    pixels = (255 * tones_of(paving(1)[1])).astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)
+    avoid = np.zeros(pixels.shape, bool)
+    avoid[60:90, 70:110] = True
+    (tile,) = Model(pixels, "draft").generate(size=(width, height), tile=wrap, kind="texture", avoid=avoid)
+    assert tile.size == (width, height)
+    assert not avoid.ravel()[tile.source_map.index].any()

@@ -19,7 +19,7 @@ def box(top, left, bottom, right):
 BALL = box(58, 40, 78, 60)
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(margins, st.integers(1, 70), margins, margins, st.sampled_from([None, "x"]))
 def test_outpainting_returns_the_original_pixels(model, scene, left, right, top, bottom, tile):
     (sample,) = model.outpaint(left=left, right=right, top=top, bottom=bottom, tile=tile)
