@@ -5,6 +5,8 @@ import torch
 from preshape import Picture
 from preshape.papers.clip_sspe.clip import Clip, _downloaded
 from preshape.papers.networks import initialise
+from preshape.papers.tensors import to_tensor
+from preshape.style.generator import exposure_of
 from preshape.style.prompted import PromptStylizer
 from preshape.style.style import Style
 
@@ -27,6 +29,7 @@ def brushed(scene):
     initialise(generator := style.stylizer.generator, rng)
     for latents in (*generator.planes, *generator.tiles):
         latents.normal_(0, 0.2, generator=rng)
+    generator.exposure = exposure_of(to_tensor(scene / 255))
     for block in generator.blocks:
         block.out.weight *= 0.25
     return style

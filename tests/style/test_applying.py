@@ -12,7 +12,10 @@ from scipy import ndimage
 from preshape import InputError, Model, Picture, load_style
 from preshape.io.container import write_container
 from preshape.io.metadata import Metadata, Resolution
+from preshape.papers.tensors import to_tensor
 from preshape.style.generator import Generator
+from preshape.style.prompted import PromptStylizer
+from preshape.style.style import Style
 from preshape.tasks.generate import Generate
 from preshape.tasks.stylize import Styled, Stylize
 
@@ -98,6 +101,15 @@ def test_the_tiles_repeat_over_any_shape_and_shift_alike_at_every_scale(height, 
     np.testing.assert_array_equal((finest[0, :2] - finest[0, :2, :1, :1]) % 256, np.indices((height, width)) % 256)
     for level, latents in enumerate(coarser, 1):
         assert torch.equal(latents[0, :2], finest[0, :2, :: 1 << level, :: 1 << level])
+
+
+def test_a_style_that_lightens_its_dark_photo_does_not_burn_out_a_light_one(scene):
+    dark, light = scene // 4, 255 - (255 - scene) // 3
+    style = Style("lighter", PromptStylizer(Picture(dark).digest(), (96, 128), (0, 0, 96, 128), content=False))
+    generator = style.stylizer.generator.requires_grad_(False)
+    generator.start(to_tensor(dark / 255), torch.Generator())
+    generator.recolouring[:, 3] = 0.5
+    assert 110 < style.apply(dark).pixels.mean() < style.apply(light).pixels.mean() < light.mean()
 
 
 def test_a_tile_stays_seamless_and_its_map_is_untouched(model, brushed, scene):

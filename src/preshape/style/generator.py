@@ -17,6 +17,8 @@ WIDTHS = 16, 24, 32, 32  # from the finest scale to the coarsest
 LATENTS, LATENT_GAIN = 4, 15  # the gain lets them move as fast as the weights
 GREYING_GAIN = 12
 TILE, COARSEST = 256, 1 << len(WIDTHS) - 1  # pixels: the side of the latent tiles, and of their coarsest cells
+HEADROOM = 0.88  # tones are the inverse tanh of so much of each value
+EXPOSING = 0.7  # how far another picture's tones are brought to the source's
 CONTRAST = 0.35  # that the blocks are shown any picture at
 # From lightness and two weaker hues to RGB. Steps taken in RGB itself give rainbow noise.
 OPPONENTS = (1, 0.5, 0.2), (1, 0, -0.25), (1, -0.6, 0.2)
@@ -43,6 +45,8 @@ class Generator(nn.Module):
     Content has a place, and so no tiles.
     """
 
+    exposure: Tensor  # the mean and the deviation of the source's tones
+
     def __init__(self, shape: Shape, tiled: bool) -> None:
         super().__init__()
         self.planes = nn.ParameterList(torch.zeros(1, LATENTS, *shape_at(shape, k)) for k in range(len(WIDTHS)))
@@ -52,12 +56,20 @@ class Generator(nn.Module):
         self.scales = nn.ModuleList(self.blocks)
         self.recolouring = nn.Parameter(torch.zeros(3, 4))
         self.greying = nn.Parameter(torch.zeros(()))  # the matrix is too slow to take all colour out
+        self.register_buffer("exposure", torch.tensor([0.0, 1.0]))
 
-    def start(self, rng: torch.Generator) -> None:
+    def start(self, ground: Tensor, rng: torch.Generator) -> None:
         """As the identity."""
+        self.exposure = exposure_of(ground)
         initialise(self, rng)
         for block in self.blocks:
             silence(block.out)
+
+    def exposed(self, ground: Tensor) -> Tensor:
+        """More like the source. What was learned on a dark photo lightens, and would burn a light one out."""
+        own = exposure_of(ground)
+        mean, deviation = own.lerp(self.exposure, EXPOSING)
+        return (((HEADROOM * ground).atanh() - own[0]) * (deviation / own[1]) + mean).clamp(-3, 3).tanh() / HEADROOM
 
     def anywhere(self, shape: Shape, rng: torch.Generator) -> list[Tensor]:
         """The latents for any picture: the tiles, at a random shift."""
@@ -92,9 +104,14 @@ class Generator(nn.Module):
             with quick_convolutions(picture.device):
                 found, added = self.blocks[level](real, latents[level], [enlarge(each, shape) for each in features])
             change, features = enlarge(change, shape) + (0.5 if level else 0.25) * added.float(), [found]
-        tones, matrix, offset = (0.88 * ground).atanh(), self.recolouring[:, :3], self.recolouring[:, 3]
+        tones, matrix, offset = (HEADROOM * ground).atanh(), self.recolouring[:, :3], self.recolouring[:, 3]
         tones = tones.lerp(grey(tones), (GREYING_GAIN * self.greying).tanh())
         return (tones + 2 * mixed(tones, matrix, offset) + mixed(change, picture.new_tensor(OPPONENTS))).tanh()
+
+
+def exposure_of(ground: Tensor) -> Tensor:
+    deviation, mean = torch.std_mean((HEADROOM * grey(ground)).atanh(), correction=0)
+    return torch.stack([mean, deviation + 0.2])  # a flat picture gains little contrast
 
 
 def pooled(pictures: Tensor, level: int) -> Tensor:

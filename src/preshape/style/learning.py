@@ -64,7 +64,7 @@ class Trainer:
 
     def fit(self, steps: int, rng: torch.Generator, tick: Tick) -> None:
         generator, ground = self.stylizer.generator, self.stylizer.ground(self.picture)
-        generator.start(rng)
+        generator.start(ground, rng)
         left = iter(reversed(range(steps)))
 
         def loss() -> Tensor:

@@ -36,18 +36,19 @@ class PromptStylizer(Stylizer):
     def change(self, photo: Photo) -> np.ndarray:
         with one_thread():
             real = photo.at(AREA).to(self.generator.recolouring.device)
-            latents = self._latents(photo, (real.shape[-2], real.shape[-1]))
-            styled = to_colours(self.generator(real, self.ground(real), latents))
+            ground, own = self.ground(real), self.content or photo.source.digest() == self.source
+            latents = self._latents(photo, (real.shape[-2], real.shape[-1]), own)
+            styled = to_colours(self.generator(real, ground if own else self.generator.exposed(ground), latents))
         return enlarged(styled, photo, styled, grain=GRAIN, photographic=self.content) - photo.colours
 
-    def _latents(self, photo: Photo, shape: Shape) -> list[Tensor]:
+    def _latents(self, photo: Photo, shape: Shape, own: bool) -> list[Tensor]:
         """The fitted ones serve only where they were fitted. Content is stretched over any picture."""
         places = (photo.places or own_places)(shape)
         fitted = self.generator.fitted(places)
         if self.content:
             return fitted
         within = (places[0].numpy() + 1) / 2 * self.size - self.corner
-        inside = ((within >= 0) & (within <= self.extent)).all(2) & (photo.source.digest() == self.source)
+        inside = ((within >= 0) & (within <= self.extent)).all(2) & own
         share = torch.from_numpy(inside)[None, None].to(fitted[0])
         others = self.generator.anywhere(shape, torch.Generator().manual_seed(photo.seed))
         return [other.lerp(fitted[level], pooled(share, level)) for level, other in enumerate(others)]
