@@ -16,14 +16,19 @@ FOLDER = Path(__file__).parent.parent / "docs" / "pictures"
 GAP = 4
 
 
+def strip(pictures: list, height: int) -> Image.Image:
+    """Side by side, at one height."""
+    shown = [preshape.Picture(np.asarray(each)).to_pil().convert("RGB") for each in pictures]
+    shown = [each.resize((round(each.width * height / each.height), height)) for each in shown]
+    gap = np.full((height, GAP, 3), 255, np.uint8)
+    return Image.fromarray(np.hstack([part for each in shown for part in (gap, each)][1:]))
+
+
 def save(name: str, *rows: list, height: int = 200) -> None:
-    shown = [[preshape.Picture(np.asarray(each)).to_pil() for each in row] for row in rows]
-    shown = [[each.resize((round(each.width * height / each.height), height)) for each in row] for row in shown]
-    width = max(sum(each.width + GAP for each in row) for row in shown) - GAP
-    page = Image.new("RGB", (width, len(rows) * (height + GAP) - GAP), "white")
-    for number, row in enumerate(shown):
-        for each, right in zip(row, np.cumsum([each.width + GAP for each in row]), strict=True):
-            page.paste(each, (int(right) - each.width - GAP, number * (height + GAP)))
+    strips = [strip(row, height) for row in rows]
+    page = Image.new("RGB", (max(each.width for each in strips), len(rows) * (height + GAP) - GAP), "white")
+    for number, each in enumerate(strips):
+        page.paste(each, (0, number * (height + GAP)))
     page.save(FOLDER / f"{name}.jpg", quality=85)
 
 

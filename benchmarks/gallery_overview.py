@@ -4,7 +4,7 @@ python benchmarks/gallery_overview.py
 """
 
 import numpy as np
-from gallery import FOLDER, GAP, box, save, tinted
+from gallery import FOLDER, GAP, box, save, strip, tinted
 from PIL import Image, ImageDraw
 from skimage import data
 
@@ -15,16 +15,13 @@ WIDTH, CAPTION = 1100, 30
 
 def row(groups: dict[str, list]) -> Image.Image:
     """Pictures of one height that fill the width, with each group's caption above it."""
-    shown = {title: [preshape.Picture(np.asarray(each)).to_pil() for each in group] for title, group in groups.items()}
-    aspects = [each.width / each.height for group in shown.values() for each in group]
+    aspects = [np.shape(each)[1] / np.shape(each)[0] for group in groups.values() for each in group]
     height = int((WIDTH - GAP * (len(aspects) - 1 + 4 * (len(groups) - 1))) / sum(aspects))
     page, left = Image.new("RGB", (WIDTH, CAPTION + height), "white"), 0
-    for title, group in shown.items():
+    for title, group in groups.items():
         ImageDraw.Draw(page).text((left, 8), title, "black", font_size=17)
-        for each in group:
-            page.paste(small := each.resize((each.width * height // each.height, height)), (left, CAPTION))
-            left += small.width + GAP
-        left += 4 * GAP
+        page.paste(shown := strip(group, height), (left, CAPTION))
+        left += shown.width + 5 * GAP
     return page
 
 
