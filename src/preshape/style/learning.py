@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from preshape.learner import Learner
@@ -18,6 +17,7 @@ from preshape.papers.learning import Stage, learn
 from preshape.papers.tensors import own_places, to_colours
 from preshape.papers.training import Schedule, Tick, minimise
 from preshape.style.direction import wanted_direction
+from preshape.style.generator import pooled
 from preshape.style.prompted import AREA, PromptStylizer
 from preshape.style.reference import Reference
 from preshape.style.statistics import lost_structure
@@ -27,7 +27,7 @@ from preshape.style.working import feathered, with_area
 STEPS, RATE = 100, 6e-3
 REWARD = 2.0  # for progress toward the prompt
 STRUCTURE_KEPT, SMOOTHING = 0.45, 1 / 8
-STRUCTURE_WEIGHTS = {2: 6, 8: 8}  # by pooling. Finer structure is the style's to replace
+STRUCTURE_WEIGHTS = {1: 6, 3: 8}  # by level. Finer structure is the style's to replace
 SHIFTING = 0.6  # of the steps. Tiles that are shifted from the start grow stripes
 PREVIEW_EVERY = 10  # steps
 
@@ -82,9 +82,8 @@ class Trainer:
     def _loss(self, fake: Tensor, ground: Tensor, rng: torch.Generator) -> Tensor:
         whole, patch = self.views.losses(fake, rng, REWARD)
         loss = clip_loss(whole, patch, SMOOTHING * total_variation(fake), self.target.weights)
-        for pooling, weight in STRUCTURE_WEIGHTS.items():
-            new, old = (F.avg_pool2d(each, pooling, ceil_mode=True) for each in (fake, ground))
-            loss = loss + weight * lost_structure(new, old, STRUCTURE_KEPT)
+        for level, weight in STRUCTURE_WEIGHTS.items():
+            loss = loss + weight * lost_structure(pooled(fake, level), pooled(ground, level), STRUCTURE_KEPT)
         return loss
 
 
