@@ -7,6 +7,7 @@ import pytest
 import torch
 from PIL import Image, ImageDraw
 from scipy import spatial
+from skimage import data
 
 from preshape import Model, Settings
 from preshape.io.picture import Picture
@@ -16,8 +17,8 @@ from preshape.papers.clip_sspe.guidance import ClipSSPE
 from preshape.papers.clip_sspe.losses import LossWeights, total_variation
 from preshape.papers.clip_sspe.target import Target
 from preshape.papers.tensors import resize, to_colours, to_tensor
-from preshape.style import learning
-from preshape.style.direction import wanted_direction
+from preshape.style import learning, views
+from preshape.style.direction import unwanted_directions, wanted_direction
 from preshape.tasks.stylize import Stylize
 
 TINY_PAPER = Settings(preset="paper", steps=1, channels=4, latent=4, working_size=48)
@@ -55,7 +56,7 @@ def test_the_encoders_agree_with_open_clip(clip, scene, precision, bound):
 def steady(clip, monkeypatch):
     """Views with no jitter, at CLIP's own size."""
     monkeypatch.setattr("preshape.papers.clip_sspe.guidance.load_clip", lambda *_: clip)
-    monkeypatch.setattr(estimate, "_jittered", lambda picture, window, view, *_: resize(window.of(picture), view))
+    monkeypatch.setattr(estimate, "jittered", lambda picture, window, view, *_: resize(window.of(picture), view))
     monkeypatch.setattr(estimate, "_view_of", lambda _: (224, 224))
     for name, value in {"WINDOW_VIEW": (224, 224), "NOISE": 0, "SHORTEST_CHANGE": 1e-3}.items():
         monkeypatch.setattr(estimate, name, value)
@@ -141,3 +142,28 @@ def test_writing_the_prompt_on_the_picture_gains_nothing(clip, scene):
     )
     assert step @ papers > 0.05
     assert abs(step @ ours) < step @ papers / 4
+
+
+def test_writing_and_a_face_are_unwanted_and_plain_marks_are_not(clip, scene):
+    plain = Image.fromarray(scene).resize((224, 224))
+    written, faced, marked = (plain.copy() for _ in range(3))
+    ImageDraw.Draw(written).text((10, 10), "Qor velt isam\nundo prell ta\nsmiv ar okel", "black", font_size=30)
+    faced.paste(Image.fromarray(data.astronaut()[50:180, 160:290]), (50, 20))
+    for start in range(0, 224, 16):
+        ImageDraw.Draw(marked).line((start, 10, start + 40, 110), "black", 3)
+    writing, face, marks = (
+        unwanted_directions(clip) @ (embedded(clip, np.array(each) / 255) - embedded(clip, np.array(plain) / 255))[0]
+        for each in (written, faced, marked)
+    )
+    assert min(writing[0], face[1]) > 2 * learning.TOLERANCE
+    assert marks.max() < learning.TOLERANCE
+
+
+@pytest.mark.parametrize(("upright", "turns"), [(True, {0}), (False, {0, 1, 2, 3})])
+def test_an_unchanged_picture_shows_no_change_however_its_windows_are_turned(clip, scene, monkeypatch, upright, turns):
+    monkeypatch.setattr(views, "jittered", lambda picture, window, view, *_: resize(window.of(picture), view))
+    monkeypatch.setattr(views, "NOISE", 0)
+    shown, rng = views.Views(clip, to_tensor(scene / 255), upright), torch.Generator().manual_seed(0)
+    for _ in range(2):
+        assert torch.cat(shown.changes(to_tensor(scene / 255).requires_grad_(), rng)).abs().max() < 1e-4
+    assert {view.turns for view in shown.reals} == turns

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from PIL import Image, ImageDraw
 from torch import Tensor
 
@@ -13,6 +14,9 @@ from preshape.papers.tensors import resize
 SCENES = "a landscape", "a town", "clouds in the sky", "trees", "a still life", "the sea", "rocks"
 FORMS = ["{}"] * 3 + [f"{scene}, {{}}" for scene in SCENES]
 UNWANTED = "a person's face", "written words"
+MEDIA = "a painting", "a drawing", "a pattern", "an illustration", "a photo", "a texture"
+MARKS = "shapes", "lines and dots", "brush strokes"
+WRITING, FACES = ("text", "words and letters", "handwriting"), ("a face", "eyes", "people")
 LETTERINGS = (14, 40, -1), (18, 110, 1), (24, 170, -1), (30, 70, 1)  # each one's size, row and tone
 
 
@@ -33,6 +37,15 @@ def wanted_direction(clip: Clip, target: Target, picture: Tensor) -> Tensor:
         unwanted += [direction(embedded(f"{target.goal}, with {thing}"), goal) for thing in UNWANTED]
     axes = torch.linalg.qr(torch.cat(unwanted).T.cpu()).Q.to(wanted.device)
     return wanted - wanted @ axes @ axes.T
+
+
+def unwanted_directions(clip: Clip) -> Tensor:
+    """From plain marks to writing, and to faces. From a bare picture instead, they would count against any style."""
+    marks, *unwanted = (
+        clip.embed_texts([f"{medium} with {thing}" for medium in MEDIA for thing in things]).mean(0)
+        for things in (MARKS, WRITING, FACES)
+    )
+    return F.normalize(direction(torch.stack(unwanted), marks))
 
 
 def _lettering(clip: Clip, words: str, picture: Tensor) -> Tensor:

@@ -1,31 +1,32 @@
 """Learn a style. A prompt is trained into a generator, by CLIP-SSPE's loss."""
 
 import hashlib
-from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from preshape.learner import Learner
-from preshape.papers.clip_sspe.clip import load_clip
-from preshape.papers.clip_sspe.estimate import FullViews
-from preshape.papers.clip_sspe.losses import clip_loss, total_variation
+from preshape.papers.clip_sspe.clip import Clip, load_clip
+from preshape.papers.clip_sspe.estimate import SHORTEST_CHANGE
+from preshape.papers.clip_sspe.losses import clip_loss, directional_loss, progress, total_variation
 from preshape.papers.clip_sspe.target import Target
 from preshape.papers.clip_sspe.windows import SMALLEST_WINDOW, Window
 from preshape.papers.learning import Stage, learn
 from preshape.papers.tensors import own_places, to_colours
 from preshape.papers.training import Schedule, Tick, minimise
-from preshape.style.direction import wanted_direction
+from preshape.style.direction import unwanted_directions, wanted_direction
 from preshape.style.generator import pooled
 from preshape.style.prompted import AREA, PromptStylizer
 from preshape.style.reference import Reference
 from preshape.style.statistics import lost_structure
 from preshape.style.style import Style
+from preshape.style.views import Views
 from preshape.style.working import feathered, with_area
 
 STEPS, RATE = 100, 6e-3
 REWARD = 2.0  # for progress toward the prompt
+PENALTY, TOLERANCE = 4.0, 0.015  # for progress toward writing or faces, beyond that much
 STRUCTURE_KEPT, SMOOTHING = 0.45, 1 / 8
 STRUCTURE_WEIGHTS = {1: 6, 3: 8}  # by level. Finer structure is the style's to replace
 SHIFTING = 0.6  # of the steps. Tiles that are shifted from the start grow stripes
@@ -57,12 +58,9 @@ class Trainer:
         self.real, self.places = self.frame.of(self.picture), own_places(shape)
         self.stylizer = PromptStylizer(learner.digest, shape, self.frame, target.content)
 
-    @cached_property
-    def views(self) -> FullViews:
-        clip = load_clip(self.target.clip_weights, self.learner.device, self.learner.progress)
-        return FullViews(clip, self.real, wanted_direction(clip, self.target, self.real))
-
     def fit(self, steps: int, rng: torch.Generator, tick: Tick) -> None:
+        clip = load_clip(self.target.clip_weights, self.learner.device, self.learner.progress)
+        guidance = Guidance(clip, self.target, self.real)
         generator, ground = self.stylizer.generator, self.stylizer.ground(self.picture)
         generator.start(ground, rng)
         left = iter(reversed(range(steps)))
@@ -75,16 +73,31 @@ class Trainer:
             fake = fake if self.cover is None else torch.lerp(self.picture, fake, self.cover)
             if number % PREVIEW_EVERY == 0 and self.learner.preview:
                 self.learner.preview(self.learner.picture.from_colours(to_colours(fake)))
-            return self._loss(self.frame.of(fake), self.frame.of(ground), rng)
+            return guidance.loss(self.frame.of(fake), self.frame.of(ground), rng)
 
         minimise(self.stylizer.parameters(), loss, Schedule(steps, RATE, (0.8, 0.95)), tick)
 
-    def _loss(self, fake: Tensor, ground: Tensor, rng: torch.Generator) -> Tensor:
-        whole, patch = self.views.losses(fake, rng, REWARD)
-        loss = clip_loss(whole, patch, SMOOTHING * total_variation(fake), self.target.weights)
+
+class Guidance:
+    """Eq. 22 with our own terms. Content may be of anything, and has a right way up."""
+
+    def __init__(self, clip: Clip, target: Target, real: Tensor) -> None:
+        self.weights, self.views = target.weights, Views(clip, real, upright=target.content)
+        self.wanted = wanted_direction(clip, target, real)
+        self.unwanted = self.wanted[:0] if target.content else unwanted_directions(clip)
+
+    def loss(self, fake: Tensor, ground: Tensor, rng: torch.Generator) -> Tensor:
+        whole, patch = map(self._term, self.views.changes(fake, rng))
+        loss = clip_loss(whole, patch, SMOOTHING * total_variation(fake), self.weights)
         for level, weight in STRUCTURE_WEIGHTS.items():
             loss = loss + weight * lost_structure(pooled(fake, level), pooled(ground, level), STRUCTURE_KEPT)
         return loss
+
+    def _term(self, changes: Tensor) -> Tensor:
+        """Eq. 16 or Eq. 21, less a reward for progress: the cosine alone is content with a faint tint."""
+        astray = (changes @ self.unwanted.T - TOLERANCE).relu().sum(1).mean()
+        toward = directional_loss(changes, self.wanted, SHORTEST_CHANGE) - REWARD * progress(changes, self.wanted)
+        return toward + PENALTY * astray
 
 
 def _around(cover: Tensor) -> Window:

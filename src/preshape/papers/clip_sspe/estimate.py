@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from preshape.papers.clip_sspe.clip import NATIVE_SIDE, TOKEN_SIDE, Clip
-from preshape.papers.clip_sspe.losses import direction, directional_loss, progress
+from preshape.papers.clip_sspe.clip import TOKEN_SIDE, Clip
+from preshape.papers.clip_sspe.losses import direction, directional_loss
 from preshape.papers.clip_sspe.windows import Window, sliding_windows
 from preshape.papers.networks import noise_like
 from preshape.papers.tensors import Shape, resize
@@ -21,7 +21,6 @@ WINDOWS_A_STEP, WINDOW_VIEW = 3, (128, 128)
 WHOLE_TOKENS = 35
 SHORTEST_CHANGE = 0.3  # below this a change's direction is mostly the jitter's
 SHEAR, NOISE = 0.1, 0.05
-STRONG_NOISE = 0.08  # faint scribbles would satisfy CLIP, and this drowns them
 
 
 class ClipLoss:
@@ -39,12 +38,12 @@ class ClipLoss:
         """This step's Eq. 16 or Eq. 21."""
         self.steps += 1
         if int(self.steps * self.whole_share) > int((self.steps - 1) * self.whole_share):
-            views, reals = _jittered(fake, self.whole, self.whole_view, (0.8, 1), rng), self.real_whole
+            views, reals = jittered(fake, self.whole, self.whole_view, (0.8, 1), rng), self.real_whole
         else:
             chosen = torch.randperm(len(self.windows), generator=rng)[:WINDOWS_A_STEP].tolist()
-            views = torch.cat([_jittered(fake, self.windows[k], WINDOW_VIEW, (0.85, 1.5), rng) for k in chosen])
+            views = torch.cat([jittered(fake, self.windows[k], WINDOW_VIEW, (0.85, 1.5), rng) for k in chosen])
             reals = self.real_windows[chosen]
-        changes = direction(_embedded(self.clip, views, NOISE, rng), reals)
+        changes = direction(noisily_embedded(self.clip, views, NOISE, rng), reals)
         return directional_loss(changes, self.wanted, SHORTEST_CHANGE)
 
     def _embed_whole(self, picture: Tensor) -> Tensor:
@@ -54,38 +53,7 @@ class ClipLoss:
         return self.clip.embed_pictures(torch.cat([resize(window.of(picture), WINDOW_VIEW) for window in windows]))
 
 
-class FullViews:
-    """Both terms on every step, with all of CLIP's tokens: the largest square of the picture, and three windows."""
-
-    def __init__(self, clip: Clip, real: Tensor, wanted: Tensor) -> None:
-        self.clip, self.wanted, (height, width) = clip, wanted, real.shape[-2:]
-        side = min(height, width)
-        places = torch.linspace(0, 1, 2 * max(height, width) // side + 1).tolist()
-        self.squares = [Window(round(k * (height - side)), round(k * (width - side)), side, side) for k in places]
-        self.windows = list(dict.fromkeys(sliding_windows((height, width))))
-        shown = [resize(each.of(real), (NATIVE_SIDE, NATIVE_SIDE)) for each in (*self.squares, *self.windows)]
-        self.reals = dict(zip((*self.squares, *self.windows), clip.embed_pictures(torch.cat(shown)), strict=True))
-        self.waiting: list[Window] = []
-
-    def losses(self, fake: Tensor, rng: torch.Generator, reward: float) -> tuple[Tensor, Tensor]:
-        """Eq. 16 and Eq. 21, each less a `reward` for progress: the cosine alone is content with a faint tint."""
-        while len(self.waiting) < WINDOWS_A_STEP:  # in turns, so that no part is left behind
-            self.waiting += [self.windows[k] for k in torch.randperm(len(self.windows), generator=rng)]
-        square = self.squares[int(torch.randint(len(self.squares), (), generator=rng))]
-        chosen = [square, *(self.waiting.pop(0) for _ in range(WINDOWS_A_STEP))]
-        zooms = [(0.8, 1), *[(0.6, 1.3)] * WINDOWS_A_STEP]
-        view = NATIVE_SIDE, NATIVE_SIDE
-        views = torch.cat([_jittered(fake, each, view, zoom, rng) for each, zoom in zip(chosen, zooms, strict=True)])
-        reals = torch.stack([self.reals[each] for each in chosen])
-        changes = direction(_embedded(self.clip, views, STRONG_NOISE, rng), reals)
-        whole, patch = (
-            directional_loss(each, self.wanted, SHORTEST_CHANGE) - reward * progress(each, self.wanted)
-            for each in (changes[:1], changes[1:])
-        )
-        return whole, patch
-
-
-def _embedded(clip: Clip, views: Tensor, noise: float, rng: torch.Generator) -> Tensor:
+def noisily_embedded(clip: Clip, views: Tensor, noise: float, rng: torch.Generator) -> Tensor:
     views = views + noise * noise_like(views, rng)
     views.register_hook(evened)
     return clip.embed_pictures(views)
@@ -103,7 +71,7 @@ def _view_of(shape: Shape) -> Shape:
     return rows * TOKEN_SIDE, round(WHOLE_TOKENS / rows) * TOKEN_SIDE
 
 
-def _jittered(picture: Tensor, window: Window, view: Shape, zooms: tuple[float, float], rng: torch.Generator) -> Tensor:
+def jittered(picture: Tensor, window: Window, view: Shape, zooms: tuple[float, float], rng: torch.Generator) -> Tensor:
     """The window, scaled, shifted, sheared and perhaps mirrored."""
     height, width = picture.shape[-2:]
     scale, across, down, mirror, *shears = (2 * torch.rand(6, generator=rng) - 1).tolist()
