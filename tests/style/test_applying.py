@@ -103,6 +103,14 @@ def test_the_tiles_repeat_over_any_shape_and_shift_alike_at_every_scale(height, 
         assert torch.equal(latents[0, :2], finest[0, :2, :: 1 << level, :: 1 << level])
 
 
+def test_broad_marks_give_way_to_another_pictures_detail(brushed):
+    picture = np.full((288, 384, 3), 128, np.uint8)
+    picture[:, 192:] = np.random.default_rng(0).integers(100, 157, (144, 96, 1)).repeat(2, 0).repeat(2, 1)
+    first, second = (brushed.apply(picture, seed=seed).pixels.mean(2) for seed in (0, 1))
+    marks = ndimage.gaussian_filter(first - second, 2)
+    assert marks[:, 210:].std() < 0.6 * marks[:, :174].std()
+
+
 def test_a_style_that_lightens_its_dark_photo_does_not_burn_out_a_light_one(scene):
     dark, light = scene // 4, 255 - (255 - scene) // 3
     style = Style("lighter", PromptStylizer(Picture(dark).digest(), (96, 128), (0, 0, 96, 128), content=False))

@@ -9,10 +9,14 @@ from preshape.papers.tensors import Shape, own_places, to_colours
 from preshape.style.enlarging import enlarged
 from preshape.style.generator import Generator, pooled
 from preshape.style.smoothing import without_texture
+from preshape.style.statistics import detail_of
 from preshape.style.stylizer import Photo, Stylizer
 
 AREA = 110_000  # about 384x288
 GRAIN = 0.4  # the share of its own finest marks that an enlargement takes. All of them would look gritty
+# Marks that were fitted to another picture would drown a face. So a picture keeps this share of its texture, and at
+# each scale, from the finest, they fade by this much where it has detail.
+TEXTURE, FADING = 0.7, (0.1, 0.6, 0.8, 0.8)
 
 
 class PromptStylizer(Stylizer):
@@ -38,7 +42,10 @@ class PromptStylizer(Stylizer):
             real = photo.at(AREA).to(self.generator.recolouring.device)
             ground, own = self.ground(real), self.content or photo.source.digest() == self.source
             latents = self._latents(photo, (real.shape[-2], real.shape[-1]), own)
-            styled = to_colours(self.generator(real, ground if own else self.generator.exposed(ground), latents))
+            if not own:
+                ground, detail = self.generator.exposed(ground.lerp(real, TEXTURE)), detail_of(real)
+                latents = [each * (1 - FADING[level] * pooled(detail, level)) for level, each in enumerate(latents)]
+            styled = to_colours(self.generator(real, ground, latents))
         return enlarged(styled, photo, styled, grain=GRAIN, photographic=self.content) - photo.colours
 
     def _latents(self, photo: Photo, shape: Shape, own: bool) -> list[Tensor]:

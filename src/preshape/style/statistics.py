@@ -33,6 +33,13 @@ def colour_matched(picture: Tensor, colours: Tensor) -> Tensor:
     return mixed(picture, matrix, colours.mean(0) - matrix @ own.mean(0))
 
 
+def detail_of(picture: Tensor) -> Tensor:
+    """(1, 1, h, w): 0 where the picture is flat, and near 1 where it has fine structure."""
+    tones = grey(picture)
+    power = smoothed((tones - smoothed(tones, 6)).square(), 8).clamp(min=0)
+    return power / (power + FAINT**2)
+
+
 def lost_structure(picture: Tensor, source: Tensor, share: float) -> Tensor:
     """0 if all of the source's local contrast is still there at that `share` of its strength, and `share` if none is.
 
