@@ -16,7 +16,7 @@ AREA = 110_000  # about 384x288
 GRAIN = 0.4  # the share of its own finest marks that an enlargement takes. All of them would look gritty
 # Marks that were fitted to another picture would drown a face. So a picture keeps this share of its texture, and at
 # each scale, from the finest, they fade by this much where it has detail.
-TEXTURE, FADING = 0.7, (0.1, 0.6, 0.8, 0.8)
+TEXTURE, FADING = 0.3, (0.1, 0.6, 0.8, 0.8)
 
 
 class PromptStylizer(Stylizer):
