@@ -22,7 +22,6 @@ from preshape.io.sheet import contact_sheet
 from preshape.metrics import sifid
 from preshape.papers.tensors import to_tensor
 
-# The defaults were chosen on other photos and, but for the first, on other prompts.
 PROMPTS = (
     "anime style", "charcoal drawing", "paper collage", "comic book", "knitted wool", "low poly",
     "Chinese ink painting", "graffiti", "blueprint", "pointillism", "Gustav Klimt style", "cyberpunk",

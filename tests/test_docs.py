@@ -11,7 +11,7 @@ from PIL import Image
 
 import preshape
 from preshape.apps.cli import run
-from preshape.style import learning, reference
+from preshape.style import learning, reference, transfer
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -28,6 +28,7 @@ def examples_folder(scene, tmp_path, monkeypatch):
     monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path / "cache"))
     for module in (learning, reference):
         monkeypatch.setattr(module, "STEPS", 1)
+    monkeypatch.setattr(transfer, "SCALES", transfer.SCALES[:1])
     ball = scene[..., 0] > 200
     edited = scene.copy()
     edited[66:90, 88:112] = scene[56:80, 38:62]
