@@ -117,13 +117,26 @@ def _most_like_the_guide(energy: Energy, anchor: tuple[int, int], rng: np.random
     offered, pulls = energy.offered, energy.wanted[..., -1]
     # Flat paint has no surroundings to match. A paste or a whole thing has, and pulls harder than the rest.
     reach = int(rng.integers(2, 9)) * (pulls[anchor] > 1.5 * pulls.min())
-    padded, unlike = np.pad(offered, ((reach, reach), (reach, reach), (0, 0)), "edge"), np.zeros_like(offered)
-    for down, right in np.vstack([reach * AROUND, reach // 2 * AROUND]) if reach else [(0, 0)]:
-        wanted = energy.wanted[*np.add(anchor, (down, right)).clip(0, np.subtract(pulls.shape, 1))]
-        unlike += (padded[reach + down :, reach + right :][: len(offered), : offered.shape[1]] - wanted[:-1]) ** 2
-    unlike += 0.002 * rng.random(unlike.shape, np.float32)  # or a few places would serve for all of one paint
-    best = (unlike @ np.ones(unlike.shape[2], np.float32)).ravel().argpartition(LIKEST)[:LIKEST]
-    return np.column_stack(np.divmod(best, offered.shape[1]))
+    steps = np.vstack([reach * AROUND, reach // 2 * AROUND]) if reach else np.zeros((1, 2), np.int64)
+    wanted = energy.wanted[*(steps + anchor).clip(0, np.subtract(pulls.shape, 1)).T]
+    unlike = 0.0035 * rng.random(offered.shape[:2], np.float32)  # or a few places would serve for all of one paint
+    _add_distances(offered, steps, wanted, unlike)
+    return np.column_stack(np.divmod(unlike.ravel().argpartition(LIKEST)[:LIKEST], offered.shape[1]))
+
+
+@kernel
+def _add_distances(offered: Array, steps: Array, wanted: Array, sums: Array) -> None:
+    """For each step, the squared distance from what is wanted there to the cell that lies that step away."""
+    height, width, channels = offered.shape
+    for k in range(len(steps)):
+        for y in range(height):
+            row = min(max(y + steps[k, 0], 0), height - 1)
+            for x in range(width):
+                column, total = min(max(x + steps[k, 1], 0), width - 1), sums[y, x]
+                for channel in range(channels):
+                    difference = offered[row, column, channel] - wanted[k, channel]
+                    total += difference * difference
+                sums[y, x] = total
 
 
 def _candidates(
