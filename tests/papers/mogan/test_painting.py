@@ -2,8 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from preshape import Model, Settings
+from preshape.papers.mogan.branch import Branch
+from preshape.papers.mogan.recipe import recipe_for
 
 SHORT = Settings(preset="paper", steps=80, channels=8)
 BOX = (2, 2, 30, 30)
@@ -72,3 +75,12 @@ def test_at_full_size_a_large_region_has_the_painted_shape_and_the_pictures_grai
     assert grain[0] < 0.7 * grain[2] < grain[1]
     assert overlap(red(full), red(painted)) > 0.7
     np.testing.assert_array_equal(full.pixels[:2], lawn[:2])
+
+
+def test_every_injector_is_shown_a_guides_shape_and_none_its_fine_streaks():
+    recipe, blank = recipe_for(SHORT, background=False), torch.zeros(1, 3, 160, 160)
+    branch = Branch(blank, torch.ones(1, 1, 160, 160), recipe.shapes((160, 160)), recipe)
+    streaked, halved = blank + torch.arange(160) // 2 % 2, blank + torch.arange(160) // 80
+    for scale in range(len(branch.shapes)):
+        assert branch.guide(streaked, scale).std() < 0.1 * streaked.std()
+        assert branch.guide(halved, scale).std() > 0.9 * halved.std()

@@ -41,7 +41,7 @@ class Branch(nn.Module):
 
     def guide(self, picture: Tensor, scale: int) -> Tensor:
         """What this scale's injector is shown of a picture."""
-        return resize(self.seen(picture, min(scale, self.recipe.sharpest or scale)), self.shapes[scale])
+        return resize(self.seen(picture, min(scale, self.recipe.sharpest)), self.shapes[scale])
 
     def refine(self, scale: int, coarser: Tensor, guide: Tensor, noise: Tensor | float) -> Tensor:
         noisy = coarser + self.recipe.noise[scale > 0] * noise

@@ -27,7 +27,8 @@ class MoganRecipe:
     held: float = 0.2  # of the coarsest scale: the size at which a sample is held to its guide
     patches: float = 60  # the weight of the patch distance, which the paper lacks
     noise: tuple[float, float] = (1, 0.05)  # the first generator's input, and what is added to the others'
-    sharpest: int | None = None  # past this scale, the injector is shown no more detail
+    # Past this scale the injector is shown no more detail, or the generators would copy a pose's stretched texture.
+    sharpest: int = 2
     ratio: float = 0.65
     working_size: int = 256
     background: bool = False
@@ -60,7 +61,7 @@ def recipe_for(settings: Settings, background: bool, edits: bool = False) -> Mog
         working_size=settings.working_size or MoganRecipe.working_size,
         patches=0 if "patch-distance" in settings.without else MoganRecipe.patches,
         held=1 if background else MoganRecipe.held,
-        sharpest=1 if edits else None,  # or the generators would copy a paste's edges, and paint none of their own
+        sharpest=1 if edits else MoganRecipe.sharpest,  # a paste has hard edges at any finer scale
         background=background,
         without=tuple(part for part in settings.without if part in parts),
     )
