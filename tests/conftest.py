@@ -11,7 +11,8 @@ from scipy import ndimage
 
 import preshape
 
-os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # tests run side by side, and threads that spin would starve each other
+# Tests run side by side, and threads that spin would starve each other.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -43,6 +44,13 @@ def quick():
 @pytest.fixture(scope="session")
 def model(scene):
     return preshape.learn(scene, "draft")
+
+
+@pytest.fixture
+def short_search(monkeypatch):
+    """For tests of what must hold for any layout, however good or bad."""
+    for name, value in {"STARTS": 2, "ROUNDS": ((1, 6, 24),), "GUIDED_SPOTS": 12, "EDGE_SPOTS": 3}.items():
+        monkeypatch.setattr(f"preshape.synthesis.solver.{name}", value)
 
 
 @pytest.fixture

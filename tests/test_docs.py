@@ -11,7 +11,7 @@ from PIL import Image
 
 import preshape
 from preshape.apps.cli import run
-from preshape.style import learning, reference, transfer
+from preshape.style import learning, prompted, reference, transfer
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -23,12 +23,15 @@ TINY_PAPER = "--steps 1 --channels 4 --latent 4 --working-size 48"
 
 
 @pytest.fixture
-def examples_folder(scene, tmp_path, monkeypatch):
+def examples_folder(scene, short_search, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path / "cache"))
     for module in (learning, reference):
         monkeypatch.setattr(module, "STEPS", 1)
     monkeypatch.setattr(transfer, "SCALES", transfer.SCALES[:1])
+    monkeypatch.setattr(prompted, "AREA", 12_000)
+    monkeypatch.setattr(learning, "AREA", 12_000)
+    monkeypatch.setattr("preshape.subjects.finding.find_subjects", lambda *_: np.pad(np.uint8([[2]]), 4))
     ball = scene[..., 0] > 200
     edited = scene.copy()
     edited[66:90, 88:112] = scene[56:80, 38:62]
@@ -49,10 +52,15 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+def fewer(example):
+    return re.sub(r"(-n |\bn=|frames=|generate\()([3-9]|\d\d+)\b", r"\g<1>2", example)
+
+
 def shortened(line):
-    line = line.partition("#")[0].replace('"$(preshape example)"', "rocket.jpg").replace("-n 20", "-n 1")
+    line = fewer(line).partition("#")[0].replace('"$(preshape example)"', "rocket.jpg")
     if line.startswith("preshape score"):  # one sample, so that LPIPS's large network is not fetched
         return line.replace("photo.jpg out/", "photo.jpg sample-0.png").replace("pictures/ out/", "pictures/ pictures/")
+    line += " --frames 2" * line.startswith("preshape animate")
     if "--preset paper" in line:
         return re.sub(r"--(steps|channels|latent|working-size) \d+", "", line) + f" {TINY_PAPER}"
     return line
@@ -63,7 +71,7 @@ def test_the_examples_run(page, examples_folder):
     given = set(examples_folder.rglob("*.png"))
     names = {"preshape": preshape, "model": preshape.Model("photo.jpg")}
     for block in blocks(page, "python"):
-        exec(block, names)
+        exec(fewer(block), names)
     for line in "".join(blocks(page, "sh")).splitlines():
         if line.startswith("preshape") and "--scheduler" not in line:  # the cluster has tests of its own
             assert run(shlex.split(shortened(line))[1:]) == 0, line

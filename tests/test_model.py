@@ -84,6 +84,7 @@ def test_weights_depend_on_neither_threads_nor_torchs_own_stream(scene, quick, t
     assert not WeightCache().entries()
 
 
+@pytest.mark.usefixtures("short_search")
 @pytest.mark.parametrize(
     ("bands", "dtype", "top"),
     [

@@ -53,6 +53,7 @@ def test_a_data_loaders_workers_read_files_and_make_samples(scene, tmp_path, sta
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.usefixtures("short_search")
 @pytest.mark.parametrize(
     "task",
     [
@@ -69,7 +70,7 @@ def test_a_data_loaders_workers_read_files_and_make_samples(scene, tmp_path, sta
 def test_a_dropped_model_leaves_no_array_for_the_garbage_collector(scene, task):
     mask = scene[..., 0] > 200
     task(preshape.Model(scene, "draft"), mask)  # compiling makes garbage of its own
-    gc.collect()
+    gc.freeze()  # so that only what the task makes is searched
     gc.disable()
     try:
         model = preshape.Model(scene, "draft")
@@ -84,6 +85,7 @@ def test_a_dropped_model_leaves_no_array_for_the_garbage_collector(scene, task):
         gc.set_debug(0)
         gc.garbage.clear()
         gc.enable()
+        gc.unfreeze()
 
 
 def test_learning_leaves_torchs_generator_and_threads_alone(scene, quick):

@@ -87,7 +87,7 @@ def test_equation_23_is_met_by_the_reference_itself(clip, scene, steady):
 
 def test_a_few_steps_move_the_picture_toward_the_prompt_and_are_kept(clip, scene, monkeypatch):
     task = Stylize(content="Sunset", steps=10)
-    model, previews = Model(scene, device="cpu"), []
+    model, previews = Model(scene, "draft", device="cpu"), []
     model.preview = previews.append
     (styled,) = model.run(task)
     (preview,) = previews
@@ -95,11 +95,11 @@ def test_a_few_steps_move_the_picture_toward_the_prompt_and_are_kept(clip, scene
     gains = {prompt: toward(clip, prompt, styled) - toward(clip, prompt, scene) for prompt in ("Sunset", "Snow")}
     assert gains["Sunset"] > max(gains["Snow"], 0) + 0.02
     monkeypatch.delattr(learning, "load_clip")
-    assert np.array_equal(Model(scene, device="cpu").run(task)[0], styled)
+    assert np.array_equal(Model(scene, "draft", device="cpu").run(task)[0], styled)
 
 
 def test_a_text_style_moves_toward_its_prompt_under_the_mask_alone(clip, scene, right_half):
-    (styled,) = Model(scene, device="cpu").run(Stylize(text="Van Gogh style", steps=8, mask=right_half))
+    (styled,) = Model(scene, "draft", device="cpu").run(Stylize(text="Van Gogh style", steps=8, mask=right_half))
     assert np.array_equal(styled.pixels[:, :64], scene[:, :64])
     assert toward(clip, "Van Gogh style", styled.pixels[:, 64:]) > toward(clip, "Van Gogh style", scene[:, 64:]) + 0.03
 

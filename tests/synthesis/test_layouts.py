@@ -107,6 +107,7 @@ def test_a_regular_pattern_has_a_lattice_and_a_horizon_or_noise_has_none():
     assert frequencies(noise) == frequencies((y > 25) + 0.1 * noise) == []
 
 
+@pytest.mark.usefixtures("short_search")
 @settings(max_examples=25)
 @given(st.integers(24, 220), st.integers(24, 220), st.sampled_from([None, "x", "y", "xy"]), st.integers(0, 99))
 def test_any_size_is_covered_without_what_is_avoided(model, width, height, tile, seed):

@@ -84,6 +84,7 @@ def test_mortar_is_fetched_from_the_far_end_of_a_long_picture():
     assert result.fetch(tones)[mortar].max() < 0.3
 
 
+@pytest.mark.usefixtures("short_search")
 @settings(max_examples=12)
 @given(st.integers(24, 330), st.integers(24, 330), st.sampled_from(["x", "y", "xy"]), st.integers(1, 2))
 def test_a_tile_of_any_size_shows_nothing_that_is_avoided(width, height, wrap, zoom):

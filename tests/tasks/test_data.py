@@ -40,6 +40,7 @@ def tags(path):
         return {tag.code: tag.value for tag in tiff.pages.first.tags}
 
 
+@pytest.mark.usefixtures("short_search")
 @pytest.mark.parametrize(
     ("dtype", "nodata"), [("f4", -9999), ("f4", np.nan), ("f8", -1e308), ("i2", -32768), ("u2", 0)]
 )

@@ -19,6 +19,7 @@ def box(top, left, bottom, right):
 BALL = box(58, 40, 78, 60)
 
 
+@pytest.mark.usefixtures("short_search")
 @settings(max_examples=8)
 @given(margins, st.integers(1, 70), margins, margins, st.sampled_from([None, "x"]))
 def test_outpainting_returns_the_original_pixels(model, scene, left, right, top, bottom, tile):

@@ -58,6 +58,7 @@ def test_outpainting_a_dither_ends(kind):
     assert sample.pixels[121:].mean() == pytest.approx(pixels.mean(), abs=5)
 
 
+@pytest.mark.usefixtures("short_search")
 @pytest.mark.parametrize("verb", ["generate", "resize", "outpaint", "fill", "paint", "edit", "vary", "animate"])
 @settings(max_examples=15)
 @given(st.sampled_from(KINDS), st.sampled_from(SHAPES), st.data())

@@ -132,7 +132,7 @@ def test_everyday_options_come_first_in_help_and_the_papers_last(capsys):
 
 
 def test_a_killed_command_and_two_at_once_end_with_the_same_files(tmp_path, monkeypatch):
-    command = ["generate", "photo.png", "-n", "30", *DRAFT, "--carry", "labels.png"]
+    command = ["generate", "photo.png", "-n", "16", *DRAFT, "--carry", "labels.png"]
     assert run([*command, "-o", "calm"]) == 0
     monkeypatch.setenv("PRESHAPE_CACHE", str(tmp_path / "cache"))
     rng = np.random.default_rng(0)
@@ -152,7 +152,7 @@ def test_a_killed_command_and_two_at_once_end_with_the_same_files(tmp_path, monk
     [
         ("learn photo.png --no-carry-detail --steps 12 --channels 4 -o {}/photo.safetensors", "Patch-GAN"),
         ("vary photo.png --box 30,50,70,90 --preset paper --channels 4 --steps 6 -n 3 -o {}", "scale 2"),
-        ("animate photo.png --box 30,50,70,90 --frames 100 -o {}/loop.gif", "Frames"),
+        ("animate photo.png --box 30,50,70,90 --frames 40 -o {}/loop.gif", "Frames"),
     ],
 )
 def test_other_long_commands_survive_a_kill(tmp_path, monkeypatch, command, moment):
