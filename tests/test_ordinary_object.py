@@ -29,7 +29,7 @@ class Samples:
         return self.model.generate(2, seed)[0].pixels
 
 if __name__ == "__main__":
-    samples = Samples(preshape.learn("photo.png", "draft"))
+    samples = Samples(preshape.learn("photo.png", preshape.Settings(preset="draft", without=("seam-search",))))
     expected = [samples[seed] for seed in range(2)]
     loader = torch.utils.data.DataLoader(samples, None, num_workers=1, multiprocessing_context=sys.argv[1], timeout=60)
     assert all((got.numpy() == each).all() for got, each in zip(loader, expected, strict=True))
