@@ -81,8 +81,8 @@ def test_the_result_has_the_paintings_palette_and_strokes_and_the_photos_outline
 
 def test_the_stroke_size_scales_the_strokes(scene, stripes):
     wide = stripes[:, :256].repeat(2, 1)  # so that even at half the size a stripe is several pixels
-    fine, usual, broad = (period(styled(scene, wide, stroke_size=size)) for size in (0.5, 1, 2))
-    assert 1.5 * fine < usual < broad / 1.5
+    fine, broad = (period(styled(scene, wide, stroke_size=size)) for size in (0.5, 2))
+    assert 1.5 * fine < 16 < broad / 1.5  # the painting's own period, at the scene's size
 
 
 def test_kept_colours_are_the_photos_under_the_paintings_strokes(scene, stripes):

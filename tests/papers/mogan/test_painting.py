@@ -61,7 +61,9 @@ def test_an_edit_is_painted_where_it_was_pasted_and_nowhere_else(scene):
 
 def test_the_background_branch_paints_the_scene_anew(scene):
     small = scene[::3, ::3]
-    samples = np.array(Model(small, SHORT, device="cpu").vary([(8, 15, 25, 32)], 3, background="vary"), float)
+    samples = np.array(
+        Model(small, replace(SHORT, steps=50), device="cpu").vary([(8, 15, 25, 32)], 3, background="vary"), float
+    )
     assert abs(samples[:, :12].mean((1, 2)) - small[:12].mean((0, 1))).max() < 12
     assert abs(samples[:, 20:, 28:].mean((1, 2)) - small[20:, 28:].mean((0, 1))).max() < 12
     assert samples[:, 20:, 28:].std(0).mean() > 1
@@ -69,7 +71,7 @@ def test_the_background_branch_paints_the_scene_anew(scene):
 
 def test_at_full_size_a_large_region_has_the_painted_shape_and_the_pictures_grain(scene):
     lawn = scene[48:96, 18:82]
-    model, box = Model(lawn, replace(SHORT, working_size=32), device="cpu"), (2, 2, 62, 46)
+    model, box = Model(lawn, replace(SHORT, steps=40, working_size=32), device="cpu"), (2, 2, 62, 46)
     (painted,), (full,) = model.vary([box]), model.vary([box], full_size=True)
     grain = [np.diff(each[32:42, 8:56, 1].astype(float)).std() for each in (painted.pixels, full.pixels, lawn)]
     assert grain[0] < 0.7 * grain[2] < grain[1]
