@@ -92,7 +92,7 @@ def test_a_blob_in_a_things_colour_becomes_the_thing_with_its_markings(scene, ro
     striped = np.where((red(scene) & (abs(x - 50) < 2))[..., None], np.uint8(255), scene)
     sketch = np.zeros((96, 128, 4), np.uint8)
     sketch[np.hypot(y - row, x - 100) < 8] = 230, 20, 20, 255
-    for sample in preshape.Model(striped, "draft").paint(sketch, 4):
+    for sample in preshape.Model(striped, "draft").paint(sketch, 6):
         there = sample.pixels[row - 10 : row + 11, 90:111]
         assert red(there).sum() == pytest.approx(red(striped).sum(), rel=0.3)
         assert (there.min(2) > 220).sum() > 25
