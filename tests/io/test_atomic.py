@@ -61,6 +61,9 @@ def test_a_process_that_dies_while_writing_leaves_nothing(tmp_path):
 def test_a_folder_is_not_replaced(tmp_path):
     with pytest.raises(OutputError, match="it is a folder"):
         write_atomically(tmp_path, b"x")
+    (tmp_path / "file").touch()
+    with pytest.raises(OutputError, match="file is a file, not a folder"):
+        write_atomically(tmp_path / "file" / "a.png", b"x")
 
 
 def test_an_output_folder_is_made_empty_or_refused(tmp_path):

@@ -25,6 +25,8 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, private: bool = 
         path.parent.mkdir(parents=True, exist_ok=True)
         _write_new(temporary, data, mode, durable=True)
         temporary.replace(path)
+    except FileExistsError:
+        raise OutputError(f"{path}: cannot be written ({path.parent} is a file, not a folder)") from None
     except OSError as error:
         raise OutputError(f"{path}: cannot be written ({error.strerror})") from None
     finally:
