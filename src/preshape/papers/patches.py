@@ -45,10 +45,11 @@ class PatchDistance:
     """The sliced Wasserstein distance to one picture, from fakes of one shape and of its height.
 
     Each turn has its own filters. With several `bands`, each band of rows is compared with the picture's same rows.
+    An `order` of 2 counts rare patches for more than 1 does.
     """
 
-    def __init__(self, real: Tensor, bands: range, rng: torch.Generator) -> None:
-        self.real, self.bands = real, bands
+    def __init__(self, real: Tensor, bands: range, rng: torch.Generator, order: int = 1) -> None:
+        self.real, self.bands, self.order = real, bands, order
         self.filters = [patch_filters(real, rng) for _ in range(TURNS)]
         self.quantiles: dict[int, Tensor] = {}
 
@@ -59,4 +60,5 @@ class PatchDistance:
         ours = responses(fake[..., top:, left:], *view)
         if turn not in self.quantiles:
             self.quantiles[turn] = quantiles(responses(self.real[..., top:, :], *view), ours.shape[1])
-        return F.l1_loss(ours.sort().values, self.quantiles[turn])
+        gaps = ours.sort().values - self.quantiles[turn]
+        return gaps.norm(self.order, 1).mean() / gaps.shape[1] ** (1 / self.order)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from scipy import spatial, stats
+from scipy.optimize import linear_sum_assignment
 
 from preshape import Settings
 from preshape.papers.mogan.losses import cosine_distance, likeness, squared_error
@@ -38,3 +39,14 @@ def test_the_patch_distance_compares_bands_of_rows_wherever_their_content_lies()
     assert PatchDistance(real, range(5, 6), rng)(shifted, 0) < 1e-6
     banded, whole = (PatchDistance(real, bands, rng)(real.flip(2), 0) for bands in (range(5, 6), range(1, 2)))
     assert banded > 5 * whole > 0
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_the_patch_distance_is_the_mean_wasserstein_distance_of_its_order(order):
+    rng = torch.Generator().manual_seed(0)
+    real, fake = torch.randn(2, 1, 3, 16, 16, generator=rng)
+    distance = PatchDistance(real, range(1, 2), rng, order)
+    ours, theirs = (torch.conv2d(each, distance.filters[0])[0].flatten(1).numpy() for each in (fake, real))
+    costs = abs(ours[:, :, None] - theirs[:, None]) ** order
+    expected = sum(each[linear_sum_assignment(each)].mean() ** (1 / order) for each in costs) / len(costs)
+    assert distance(fake, 0).item() == pytest.approx(expected, rel=1e-4)

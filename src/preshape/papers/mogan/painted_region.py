@@ -23,7 +23,6 @@ from preshape.synthesis.regions import Change, Motion, Region, loop
 from preshape.synthesis.warping import Warp, warp_picture
 
 POSES = 128  # that training draws from
-BOLDER = 1.4  # than the default's poses, since the generators follow one only part of the way
 FRAME = 0.06  # of a region's short side: where the painted crop fades in
 JOIN = 0.025  # of the picture's short side, to either side of the middle of an edit's join
 
@@ -66,7 +65,7 @@ class PaintedRegion:
         return self._injected(to_tensor(edited, self.device), seed, cover.to(self.device))
 
     def _posed(self, field: np.ndarray) -> Tensor:
-        return to_tensor(warp_picture(self.small, flow(BOLDER * field)).pixels, self.device)
+        return to_tensor(warp_picture(self.small, flow(field)).pixels, self.device)
 
     def _injected(self, guide: Tensor, seed: int, cover: Tensor) -> Change:
         def change(crop: Picture) -> Picture:

@@ -24,8 +24,8 @@ class MoganRecipe:
     adversarial: AdversarialWeights = ADVERSARIAL
     alpha: float = 50
     betas: tuple[float, float] = (10, 5)  # at the two coarsest scales of a region, and at the rest
-    held: float = 0.2  # of the coarsest scale: the size at which a sample is held to its guide
-    patches: float = 60  # the weight of the patch distance, which the paper lacks
+    held: float = 0.6  # of the coarsest scale: the size at which a sample is held to its guide
+    patches: float = 100  # the weight of the patch distance, which the paper lacks
     noise: tuple[float, float] = (1, 0.05)  # the first generator's input, and what is added to the others'
     # Past this scale the injector is shown no more detail, or the generators would copy a pose's stretched texture.
     sharpest: int = 2
