@@ -16,7 +16,7 @@ from preshape.io.picture import Picture
 from preshape.settings import Settings
 
 # Raise it with any change to what a seed gives. It keys the cache and the marks, and tests/golden holds it to that.
-VERSION = 11
+VERSION = 12
 
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is finished. Raise to stop
 Preview = Callable[[Picture], None]  # is shown a style while it is being learned

@@ -196,7 +196,8 @@ def test_a_body_that_the_frame_cuts_goes_on_without_a_seam(scene):
     body = (Y > 64) & (X > 100) | (abs(Y - 30) < 2) & (X > 110)
     (sample,) = preshape.Model(scene, subjects=ndimage.binary_dilation(body, iterations=2)).outpaint(right=40)
     shown, places = sample.source_map.fetch(body), sample.source_map.fetch(PLACES)
-    assert shown[-1, :150].sum() == 49
+    assert shown[-1, 101:133].all()
+    assert not shown[60:, 128 + 16 :].any()  # it ends within half its height
     assert shown[30, 111:].all()
     assert np.abs(np.diff(places, axis=1)).max(2)[shown[:, 1:] | shown[:, :-1]].max() <= 4
 

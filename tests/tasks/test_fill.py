@@ -107,3 +107,14 @@ def test_the_result_is_the_same_on_one_core(monkeypatch):
     both = filled(data.grass()[:256, :256], hole)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert np.array_equal(filled(data.grass()[:256, :256], hole), both)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_neighbour_that_the_mask_cuts_does_not_stain_the_fill(seed):
+    y, x = np.mgrid[:160, :200]
+    ground = np.random.default_rng(seed).normal(170, 6, (160, 200, 3))
+    hole, neighbour = np.hypot(y - 80, x - 110) < 45, (abs(y - 80) < 20) & (abs(x - 70) < 9)
+    ground[neighbour] -= 50
+    ground[:4, :4], ground[-4:, -4:] = 0, 255  # the range of a photo
+    (filled,) = preshape.Model(ground.astype(np.uint8)).fill(hole)
+    assert filled.pixels[70:90, 80:105].mean() == pytest.approx(170, abs=2)

@@ -24,6 +24,8 @@ from preshape.synthesis.source_map import FRACTIONS, NO_WRAP, SourceMap, locate,
 
 REACH = 0.25  # of the source's long side: how far a correction spreads before the source's own tone returns
 LARGEST_STEP = 0.38  # of the values' range. A larger mismatch is an object's edge, and blending it would smear
+SLIGHT = 0.12  # of that. A smaller one is always a step in tone
+NEAREST = 16  # an unusual step spreads this many times less far than others between patches
 SOFTEST = 0.005  # of the source's long side: the coarsest grid that such an edge is softened on
 OUTLIERS = 2  # a value this many times the usual span beyond it, as a lamp's in linear light, is not blended
 
@@ -71,16 +73,11 @@ def _render(
     source_map: SourceMap, values: Array, usable: Array | None, alpha: bool, limits: Array, result: Array
 ) -> None:
     correction = np.zeros((0, 0, 0), np.float32)
-    if len((seams := source_map.seams).first):
+    if len(source_map.seams.first):
         steps = _steps(source_map, values, usable)
         # Blending the alpha channel would make clear places faintly visible.
         blended = np.arange(values.shape[2]) < values.shape[2] - alpha
-        outer = blended & (source_map.frozen[*seams.first.T] | source_map.frozen[*seams.second.T])[:, None]
-        correction = solve_poisson(
-            source_map,
-            lambda cell: steps(cell) * (blended if 2 * cell <= source_map.blending else outer),
-            REACH * max(source_map.source_shape),
-        )
+        correction = solve_poisson(source_map, lambda cell: steps(cell) * blended, REACH * max(source_map.source_shape))
     pieces = source_map.labels, source_map.pieces, source_map.period, source_map.warps()
     rest = correction, limits, values.dtype.kind != "f"
     in_bands(lambda top, bottom: _resample(values, *pieces, *rest, top, bottom, result), *source_map.shape)
@@ -104,7 +101,7 @@ def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callab
     coarse = values[:: max(len(values) // 200, 1), :: max(values.shape[1] // 200, 1)].astype(np.float64)
     low, high = np.array([usual_range(band, OUTLIERS) for band in np.moveaxis(coarse, 2, 0)]).T
     limit = _largest_step(coarse.clip(low, high), max(float((high - low).max()), 1e-30))
-    step, (a, b) = source_map.seams.step, source_map.seam_sources()
+    step, (a, b) = (seams := source_map.seams).step, source_map.seam_sources()
 
     def seen_at(*positions: Array) -> Array:
         seen = sample_between(values, np.concatenate(positions)).reshape(len(positions), -1, values.shape[2])
@@ -130,10 +127,17 @@ def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callab
     slope = _size(np.abs(seen_at(*beside) - np.repeat([shown_a[rough], shown_b[rough]], 3, 0)).max(0)) / 2
     width = np.minimum(_size(whole[rough]) / (3 * slope.clip(1e-3 * limit)), SOFTEST * max(source_map.source_shape))
 
+    # Round patches, a step far above the usual is a thing that the mask cut. Spread wide, it would stain them.
+    outer = (source_map.frozen[*seams.first.T] | source_map.frozen[*seams.second.T])[:, None]
+    usual = max(1.5 * np.median(_size(whole)[outer]), SLIGHT * limit) if outer.any() else np.inf
+    common = 1 / (1 + (_size(whole) / usual) ** 4)
+
     def steps(cell: int) -> Array:
         rises = tone.astype(np.float32)
         rises[rough] += edge * (width / cell - 0.5).clip(0, 1)
-        return rises
+        if NEAREST * cell > source_map.blending:
+            rises *= common
+        return rises if 2 * cell <= source_map.blending else rises * outer
 
     return steps
 
