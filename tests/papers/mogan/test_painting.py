@@ -62,7 +62,7 @@ def test_an_edit_is_painted_where_it_was_pasted_and_nowhere_else(scene):
 def test_the_background_branch_paints_the_scene_anew(scene):
     small = scene[::3, ::3]
     samples = np.array(
-        Model(small, replace(SHORT, steps=70), device="cpu").vary([(8, 15, 25, 32)], 3, background="vary"), float
+        Model(small, replace(SHORT, steps=50), device="cpu").vary([(8, 15, 25, 32)], 3, background="vary"), float
     )
     assert abs(samples[:, :12].mean((1, 2)) - small[:12].mean((0, 1))).max() < 12
     assert abs(samples[:, 20:, 28:].mean((1, 2)) - small[20:, 28:].mean((0, 1))).max() < 12

@@ -59,7 +59,7 @@ def recipe_for(settings: Settings, background: bool, edits: bool = False) -> Mog
         channels=settings.channels or MoganRecipe.channels,
         schedule=replace(SCHEDULE, steps=settings.steps or SCHEDULE.steps),
         working_size=settings.working_size or MoganRecipe.working_size,
-        patches=0 if "patch-distance" in settings.without else MoganRecipe.patches,
+        patches=0 if "patch-distance" in settings.without else 60 if background else MoganRecipe.patches,
         held=1 if background else MoganRecipe.held,
         sharpest=1 if edits else MoganRecipe.sharpest,  # a paste has hard edges at any finer scale
         background=background,

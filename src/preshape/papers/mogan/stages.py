@@ -58,7 +58,7 @@ class Batches:
         height, width = (round(side * recipe.held) for side in branch.shapes[0])
         self.thumbnail = partial(resize, shape=(height, width))
         self.alike = partial(likeness, alpha=recipe.alpha, beta=recipe.beta(scale))
-        self.distance = PatchDistance(self.framed, range(1, 2), rng, order=2)
+        self.distance = PatchDistance(self.framed, range(1, 2), rng, order=1 if recipe.background else 2)
         self._pool: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
 
     def draw(self) -> Sequence[Tensor]:
