@@ -43,6 +43,7 @@ class Scale:
     trust: Array  # the guide's weight at each place
     known: Array
     distance: tuple[float, float] = (0.0, 0.0)  # the cost for each row and column between a place and its source
+    reuse: float = USE  # the cost of using a patch more than its share
 
 
 def with_grain(colours: Array, valid: Array | None = None) -> Array:
@@ -140,7 +141,7 @@ class _Matcher:
         self.points = np.ascontiguousarray(np.argwhere(self.active[::step, ::step]) * step)
         self.errors = np.zeros(scale.known.shape, np.float32)
         fair = len(self.points) * 4**USE_BIN / np.count_nonzero(self.allowed)
-        self.costs = Costs(float(scale.distance[0]), float(scale.distance[1]), float(USE / fair), JUMP)
+        self.costs = Costs(float(scale.distance[0]), float(scale.distance[1]), float(scale.reuse / fair), JUMP)
         self.box, self.backward = bounds(self.active), True
         self.rim = np.ascontiguousarray((scale.known & grown(~scale.known, 1))[self.box])
 

@@ -9,16 +9,24 @@ from preshape.io.picture import Picture
 from preshape.synthesis.completion import finest_level
 from preshape.synthesis.kernel import Array
 from preshape.synthesis.patch_blending import blended
-from preshape.synthesis.patch_synthesis import Scale, finer, onto, pieces_of, places_of, synthesise, with_grain
+from preshape.synthesis.patch_synthesis import USE, Scale, finer, onto, pieces_of, places_of, synthesise, with_grain
 from preshape.synthesis.pyramid import Shape, enlarged, reduced, reduced_mask, resized
 from preshape.synthesis.rendering import render
 from preshape.synthesis.source_map import SourceMap
 
-TRUST, BLUR = 0.6, 1.0  # the guide's weight, and its blur in pixels of each scale
+BLUR = 1.0  # of the guide, in pixels of each scale
 HOME = 1.0  # the weight, beside a colour's, of the way from a patch to its start, in sides of the source
 BLENDING = 64  # see `SourceMap`
 SMALLEST_SIDE = 12  # of a scale
 MOST_PLACES = 1_000_000  # that are synthesised. Where there are more, a coarser field is enlarged
+
+
+@dataclass(frozen=True)
+class Weights:
+    trust: float = 0.6  # in the guide, at the coarsest scale
+    fading: float = 1.0  # of that, at each finer one
+    reuse: float = USE
+    climb: float = 0.0  # the cost of a patch from the whole height of the source away
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Redrawer:
     usable: Array
     known: Array
     origin: Shape = (0, 0)
-    climb: float = 0.0  # the cost of a patch from the whole height of the source away
+    weights: Weights = Weights()
 
     def draw(self, guide: Array, halvings: int, rng: np.random.Generator, start: Array | None = None) -> Picture:
         """`guide` is colours that span the result, at any size. Detail that so many `halvings` of it lose is new.
@@ -54,9 +62,9 @@ class Redrawer:
                 offered, wanted = resized(offered, usable.shape), resized(wanted, known.shape)
             homes = (np.argwhere(known) - np.right_shift(self.origin, level)).clip(0, np.subtract(usable.shape, 1))
             target[known] = values[*homes.T]
-            trust = np.full(known.shape, TRUST, np.float32)
-            away = self.climb / len(usable), 0.0
-            scales.append(Scale(values, offered, usable, np.zeros_like(usable), target, wanted, trust, known, away))
+            trust = np.full(known.shape, self.weights.trust * self.weights.fading ** len(scales), np.float32)
+            costs = (self.weights.climb / len(usable), 0.0), self.weights.reuse
+            scales.append(Scale(values, offered, usable, np.zeros_like(usable), target, wanted, trust, known, *costs))
         return self._rendered(synthesise(scales, rng, None if start is None else _coarser(start, coarsest)), finest)
 
     def _rendered(self, field: Array, level: int) -> Picture:

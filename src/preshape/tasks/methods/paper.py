@@ -12,7 +12,7 @@ from preshape.learner import Learner
 from preshape.synthesis.changes import Changes
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.pyramid import enlarged, resized
-from preshape.synthesis.redrawing import Redrawer
+from preshape.synthesis.redrawing import Redrawer, Weights
 from preshape.synthesis.regions import Change, Region
 from preshape.tasks.carrying import CarriedMap
 from preshape.tasks.methods.method import PAINTED, Method
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from preshape.style.style import Style
 
 ROUGH = 3  # halvings of a sample of FRPSS: finer detail than that comes from the source
-CLIMB = 0.1  # see `Redrawer`. FRPSS keeps everything in its rows, so no sea is wanted in the sky
+# Followed at fine scales too, a sample would break the source's things up. Flat patches match best, so reuse is dear.
+# FRPSS keeps everything in its rows, so no sea is wanted in the sky.
+LOOSELY = Weights(trust=1.5, fading=0.25, reuse=0.008, climb=0.1)
 
 
 class Paper(Method):
@@ -70,7 +72,7 @@ class Paper(Method):
 
         def start(learner: Learner) -> Sampler:
             paint = plan.start(learner)
-            redrawer = Redrawer(picture, picture, np.ones((height, width), bool), known, constraints.origin, CLIMB)
+            redrawer = Redrawer(picture, picture, np.ones((height, width), bool), known, constraints.origin, LOOSELY)
 
             def sample(seed: int) -> Sample:
                 guide = paint(seed).colours(picture.value_range)
