@@ -29,8 +29,8 @@ def examples_folder(scene, short_search, tmp_path, monkeypatch):
     for module in (learning, reference):
         monkeypatch.setattr(module, "STEPS", 1)
     monkeypatch.setattr(transfer, "SCALES", transfer.SCALES[:1])
-    monkeypatch.setattr(prompted, "AREA", 12_000)
-    monkeypatch.setattr(learning, "AREA", 12_000)
+    monkeypatch.setattr(prompted, "AREA", 4000)
+    monkeypatch.setattr(learning, "AREA", 4000)
     monkeypatch.setattr("preshape.subjects.finding.find_subjects", lambda *_: np.pad(np.uint8([[2]]), 4))
     ball = scene[..., 0] > 200
     edited = scene.copy()

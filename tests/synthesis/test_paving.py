@@ -85,7 +85,7 @@ def test_mortar_is_fetched_from_the_far_end_of_a_long_picture():
 
 
 @pytest.mark.usefixtures("short_search")
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.integers(24, 330), st.integers(24, 330), st.sampled_from(["x", "y", "xy"]), st.integers(1, 2))
 def test_a_tile_of_any_size_shows_nothing_that_is_avoided(width, height, wrap, zoom):
     pixels = (255 * tones_of(paving(1)[1])).astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)

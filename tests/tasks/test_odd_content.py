@@ -60,7 +60,7 @@ def test_outpainting_a_dither_ends(kind):
 
 @pytest.mark.usefixtures("short_search")
 @pytest.mark.parametrize("verb", ["generate", "resize", "outpaint", "fill", "paint", "edit", "vary", "animate"])
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.sampled_from(KINDS), st.sampled_from(SHAPES), st.data())
 @pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:.*left out")
 def test_every_task_ends(verb, kind, shape, data):

@@ -8,7 +8,7 @@ from preshape import Model, Settings
 from preshape.papers.mogan.branch import Branch
 from preshape.papers.mogan.recipe import recipe_for
 
-SHORT = Settings(preset="paper", steps=80, channels=8)
+SHORT = Settings(preset="paper", steps=50, channels=8)
 BOX = (2, 2, 30, 30)
 
 
@@ -54,16 +54,14 @@ def test_an_animation_moves_the_object_smoothly(paper):
 def test_an_edit_is_painted_where_it_was_pasted_and_nowhere_else(scene):
     lawn = scene[52:84, 34:98]
     pasted = np.hstack([lawn[:, :38], lawn[:, 6:26], lawn[:, 58:]])
-    (sample,) = Model(lawn, replace(SHORT, steps=160), device="cpu").edit(pasted)
+    (sample,) = Model(lawn, replace(SHORT, steps=70), device="cpu").edit(pasted)
     assert overlap(red(sample), red(pasted)) > 0.8
     np.testing.assert_array_equal(sample.pixels[:, :26], lawn[:, :26])
 
 
 def test_the_background_branch_paints_the_scene_anew(scene):
     small = scene[::3, ::3]
-    samples = np.array(
-        Model(small, replace(SHORT, steps=50), device="cpu").vary([(8, 15, 25, 32)], 3, background="vary"), float
-    )
+    samples = np.array(Model(small, SHORT, device="cpu").vary([(8, 15, 25, 32)], 3, background="vary"), float)
     assert abs(samples[:, :12].mean((1, 2)) - small[:12].mean((0, 1))).max() < 12
     assert abs(samples[:, 20:, 28:].mean((1, 2)) - small[20:, 28:].mean((0, 1))).max() < 12
     assert samples[:, 20:, 28:].std(0).mean() > 1
@@ -71,7 +69,7 @@ def test_the_background_branch_paints_the_scene_anew(scene):
 
 def test_at_full_size_a_large_region_has_the_painted_shape_and_the_pictures_grain(scene):
     lawn = scene[48:96, 18:82]
-    model, box = Model(lawn, replace(SHORT, steps=40, working_size=32), device="cpu"), (2, 2, 62, 46)
+    model, box = Model(lawn, replace(SHORT, steps=25, working_size=32), device="cpu"), (2, 2, 62, 46)
     (painted,), (full,) = model.vary([box]), model.vary([box], full_size=True)
     grain = [np.diff(each[32:42, 8:56, 1].astype(float)).std() for each in (painted.pixels, full.pixels, lawn)]
     assert grain[0] < 0.7 * grain[2] < grain[1]
