@@ -66,6 +66,16 @@ def test_a_paste_arrives_at_any_height(model, scene, top):
         assert ndimage.center_of_mass(red(sample.pixels[:, 72:])) == pytest.approx((top + 12, 28), abs=3)
 
 
+@pytest.mark.parametrize("shift", [40, 43])
+def test_a_thin_thing_pasted_onto_like_ground_is_neither_moved_nor_bent(shift):
+    model = preshape.Model(preshape.example_path("rocket"), "draft")
+    edited = model.picture.pixels.copy()
+    edited[72:256, 178 + shift : 222 + shift] = model.picture.pixels[72:256, 178:222]
+    changes = model.edit(edited)[0].pixels.astype(int) - edited
+    assert abs(changes[80:235, 192 + shift : 208 + shift]).max() <= 8
+    assert changes[90, 178 + shift : 222 + shift].any()  # the box of sky is blended in
+
+
 def test_a_paste_that_the_source_cannot_rebuild_is_not_lost(model, scene):
     edited = scene.copy()
     edited[4:52, 70:118] = scene[56:80, 38:62].repeat(2, 0).repeat(2, 1)

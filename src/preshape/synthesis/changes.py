@@ -13,6 +13,7 @@ from preshape.synthesis.pyramid import grown, reduced, reduced_mask, resized, re
 COMPARED_SIDE = 400  # at most; averaging down to it also averages a JPEG's noise away
 PATCH = 11
 LOST = 0.2  # a difference in colour at which another thing shows
+FITTING = 0.25  # of a paste's outline. Where less of it shows, the paste needs no new one
 FLAT = 0.012  # the range of colour in flat paint, which leaves room for a JPEG's noise
 FOREIGN = 0.5  # of a patch's own contrast: how far it may lie from its nearest in the source
 BLURRED = 0.35  # of that nearest patch's fine detail: with less, a paste is a rough smear and no object to keep
@@ -76,10 +77,19 @@ def lost_area(edited: Array, result: Array, pasted: Array) -> Array:
     regions, count = ndimage.label(pasted)
     unlike = abs(ndimage.gaussian_filter(result - edited, (2, 2, 0))).max(2) > LOST
     middles = regions * ndimage.binary_erosion(pasted, iterations=max(round(0.02 * pasted.size**0.5), 1))
-    shares = np.bincount(middles.ravel(), unlike.ravel(), count + 1) / np.bincount(
-        middles.ravel(), None, count + 1
-    ).clip(1)
-    return (shares > 0.3)[regions] & pasted
+    return (_shares(unlike, middles, count) > 0.3)[regions] & pasted
+
+
+def fitting_area(source: Array, edited: Array, pasted: Array) -> Array:
+    """The pasted regions whose outline mostly lies on like ground, as a box round a bird does in the sky."""
+    regions, count = ndimage.label(pasted)
+    rims = regions * ~ndimage.binary_erosion(pasted, iterations=3, border_value=1)
+    unlike = abs(ndimage.gaussian_filter(edited - source, (1, 1, 0))).max(2) > LOST / 2
+    return (_shares(unlike, rims, count) < FITTING)[regions] & pasted
+
+
+def _shares(mask: Array, regions: Array, count: int) -> Array:
+    return np.bincount(regions.ravel(), mask.ravel(), count + 1) / np.bincount(regions.ravel(), None, count + 1).clip(1)
 
 
 def _flat_area(source: Array, edited: Array, changed: Array) -> Array:

@@ -24,7 +24,7 @@ from preshape.synthesis.source_map import FRACTIONS, NO_WRAP, SourceMap, locate,
 
 REACH = 0.25  # of the source's long side: how far a correction spreads before the source's own tone returns
 LARGEST_STEP = 0.38  # of the values' range. A larger mismatch is an object's edge, and blending it would smear
-SLIGHT = 0.12  # of that. A smaller one is always a step in tone
+SLIGHT = 0.3  # of that. A smaller one is always a step in tone
 NEAREST = 16  # an unusual step spreads this many times less far than others between patches
 SOFTEST = 0.005  # of the source's long side: the coarsest grid that such an edge is softened on
 OUTLIERS = 2  # a value this many times the usual span beyond it, as a lamp's in linear light, is not blended
@@ -130,7 +130,7 @@ def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callab
     # Round patches, a step far above the usual is a thing that the mask cut. Spread wide, it would stain them.
     outer = (source_map.frozen[*seams.first.T] | source_map.frozen[*seams.second.T])[:, None]
     usual = max(1.5 * np.median(_size(whole)[outer]), SLIGHT * limit) if outer.any() else np.inf
-    common = 1 / (1 + (_size(whole) / usual) ** 4)
+    common = 1 / (1 + (_size(whole) / usual) ** 8)
 
     def steps(cell: int) -> Array:
         rises = tone.astype(np.float32)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from preshape.errors import InputError
 from preshape.io.picture import Picture
 from preshape.learner import Learner
-from preshape.synthesis.changes import Changes, lost_area
+from preshape.synthesis.changes import Changes, fitting_area, lost_area
 from preshape.synthesis.constraints import Constraints
 from preshape.synthesis.filling import Filler
 from preshape.synthesis.guide import FIRM
@@ -82,15 +82,18 @@ def move(picture: Picture, mask: np.ndarray, paste: Paste, copy: bool, carried: 
 def edit(picture: Picture, edited: np.ndarray, changes: Changes, rearrange: Rearrange) -> Plan[Sample]:
     """What was pasted from the picture itself, or smeared, is rebuilt from the source, with the edit as the guide.
 
-    What came from elsewhere is kept, and given the picture's look. What was erased or painted flat is filled.
+    A paste that fits its new place is only blended in, since rebuilding could bend it. What came from elsewhere is
+    kept, and given the picture's look. What was erased or painted flat is filled.
     """
     shape, level, margin = picture.size[::-1], changes.level, JOIN * changes.pasted.size**0.5
-    own = changes.pasted & ~changes.foreign
+    before, after, own = reduced(picture.colours(), level), reduced(edited, level), changes.pasted & ~changes.foreign
+    fitting = fitting_area(before, after, own)
+    own &= ~fitting
     drawn, foreign, hole = (
         own | changes.smeared,
         *(enlarged(each, shape, level) for each in (changes.foreign, changes.erased)),
     )
-    guide = np.where(drawn[..., None], reduced(edited, level), reduced(picture.colours(), level))
+    guide = np.where(drawn[..., None], after, before)
     held = enlarged(ndimage.distance_transform_edt(~drawn) > margin, shape, level)
     trust = 0.05 + (ndimage.distance_transform_edt(drawn) * 2 / margin).clip(0, 1) * (1 + FIRM * own)
     constraints = Constraints(shape, held=held if held.any() else None, guide=guide, trust=trust)
@@ -103,8 +106,9 @@ def edit(picture: Picture, edited: np.ndarray, changes: Changes, rearrange: Rear
 
         def sample(seed: int) -> Sample:
             result = rebuilt(seed)
-            if own.any() and (lost := lost_area(guide, reduced(result.colours(picture.value_range), level), own)).any():
-                result = harmonised(result, edited, enlarged(lost, shape, level), 1 << level, seed, foreign=False)
+            lost = own.any() and lost_area(guide, reduced(result.colours(picture.value_range), level), own)
+            if (kept := fitting | lost).any():
+                result = harmonised(result, edited, enlarged(kept, shape, level), 1 << level, seed, foreign=False)
             if hole.any():
                 result = Filler(result, hole, hole).draw(seed)[0]
             if changes.foreign.any():
