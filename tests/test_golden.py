@@ -25,7 +25,7 @@ TASKS = {
     "margins": lambda: preshape.Model(ROCKET, "draft").outpaint(SEEDS, right=24, top=16),
     "fill": lambda: preshape.Model(ROCKET, "draft").fill(TOWER, SEEDS),
     "edit": lambda: preshape.Model(ROCKET, "draft").edit(
-        np.where(TOWER[..., None], np.roll(ROCKET, -22, 1), ROCKET), SEEDS
+        np.where(TOWER[..., None], np.roll(ROCKET, (-9, -22), (0, 1)), ROCKET), SEEDS
     ),
     "vary": lambda: preshape.Model(ROCKET, "draft").vary([(44, 12, 76, 76)], SEEDS),
 }

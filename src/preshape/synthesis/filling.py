@@ -81,8 +81,10 @@ class Filler:
             np.copyto(labels[window], enlarged(numbers + count, mine.shape, level), where=mine)
             pieces.append((found << level) + np.tile([each.start for each in window], 2))
             count += len(found)
-        blending = BLENDING << max(level for _, _, level, _ in self.windows)
-        result = SourceMap(labels, np.vstack(pieces), ~self.hole, self.hole.shape, blending=blending)
+        pixel = 1 << max(level for _, _, level, _ in self.windows)
+        result = SourceMap(
+            labels, np.vstack(pieces), ~self.hole, self.hole.shape, blending=BLENDING * pixel, bleeding=pixel
+        )
         return _unrolled(result, self.roll, self.wrap) if any(self.wrap) else result
 
 

@@ -89,7 +89,7 @@ class Outpainter:
             places, runs_on, positions = self._continued(body, 0, np.array(self.constraints.origin))
             body[body.copy()], warp = runs_on, np.zeros((*body.shape, 2), np.int16)
             warp[body], result.labels[body] = (FRACTIONS * (positions - places)[:, runs_on]).clip(-32000, 32000).T, 0
-        return replace(result, warp=warp, blending=BLENDING << self.level)
+        return replace(result, warp=warp, blending=BLENDING << self.level, bleeding=1 << self.level)
 
     def _continued(self, where: Array, level: int, origin: Array) -> tuple[Array, Array, Array]:
         """The (2, n) places of a mask at that level as the source's positions, and what `continued` says of them."""

@@ -25,7 +25,6 @@ from preshape.synthesis.source_map import FRACTIONS, NO_WRAP, SourceMap, locate,
 REACH = 0.25  # of the source's long side: how far a correction spreads before the source's own tone returns
 LARGEST_STEP = 0.38  # of the values' range. A larger mismatch is an object's edge, and blending it would smear
 SLIGHT = 0.3  # of that. A smaller one is always a step in tone
-NEAREST = 16  # an unusual step spreads this many times less far than others between patches
 SOFTEST = 0.005  # of the source's long side: the coarsest grid that such an edge is softened on
 OUTLIERS = 2  # a value this many times the usual span beyond it, as a lamp's in linear light, is not blended
 
@@ -135,7 +134,7 @@ def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callab
     def steps(cell: int) -> Array:
         rises = tone.astype(np.float32)
         rises[rough] += edge * (width / cell - 0.5).clip(0, 1)
-        if NEAREST * cell > source_map.blending:
+        if cell > source_map.bleeding:
             rises *= common
         return rises if 2 * cell <= source_map.blending else rises * outer
 

@@ -113,6 +113,7 @@ class SourceMap:
     wrap: Wrap = (False, False)
     warp: Array | None = None
     blending: float = np.inf
+    bleeding: float = np.inf  # pixels: the coarsest grid on which an unusually large step is blended
 
     @classmethod
     def identity(cls, shape: Shape) -> SourceMap:
