@@ -26,7 +26,8 @@ def row(groups: dict[str, list]) -> Image.Image:
 
 
 def main() -> None:
-    rocket, paper = (preshape.Model(preshape.example_path("rocket"), preset) for preset in ("default", "paper"))
+    rocket = preshape.Model(preshape.example_path("rocket"))
+    paper = preshape.Model(data.immunohistochemistry()[:340], "paper")
     man, paving, cup = (
         preshape.Model(data.camera()),
         preshape.Model(data.brick(), "draft"),
