@@ -126,10 +126,12 @@ def _steps(source_map: SourceMap, values: Array, usable: Array | None) -> Callab
     slope = _size(np.abs(seen_at(*beside) - np.repeat([shown_a[rough], shown_b[rough]], 3, 0)).max(0)) / 2
     width = np.minimum(_size(whole[rough]) / (3 * slope.clip(1e-3 * limit)), SOFTEST * max(source_map.source_shape))
 
-    # Round patches, a step far above the usual is a thing that the mask cut. Spread wide, it would stain them.
     outer = (source_map.frozen[*seams.first.T] | source_map.frozen[*seams.second.T])[:, None]
-    usual = max(1.5 * np.median(_size(whole)[outer]), SLIGHT * limit) if outer.any() else np.inf
-    common = 1 / (1 + (_size(whole) / usual) ** 8)
+    common: Array | float = 1.0
+    if source_map.bleeding < np.inf and outer.any():
+        # Round patches, a step far above the usual is a thing that the mask cut. Spread wide, it would stain them.
+        sizes = _size(whole)
+        common = 1 / (1 + (sizes / max(1.5 * np.median(sizes[outer]), SLIGHT * limit)) ** 8)
 
     def steps(cell: int) -> Array:
         rises = tone.astype(np.float32)
